@@ -35,3 +35,9 @@ func (t Trace) Observed() Trace {
 	t.Dummy = nil
 	return t
 }
+
+// MinCells is the length below which a page load counts as failed, the usual threshold in the field.
+const MinCells = 50
+
+// Failed reports whether the load has fewer than MinCells cells. Failed loads are valid input everywhere.
+func (t Trace) Failed() bool { return t.Len() < MinCells }
