@@ -1,0 +1,174 @@
+// Package atomicfile writes files that appear whole or not at all.
+package atomicfile
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Write creates the file at path, and any missing parent folders, from what write produces.
+// The writer is buffered. If anything fails, what was at path stays as it was.
+//
+// Unless replace is set, an existing file is an error that wraps [fs.ErrExist], even if it appears while write runs.
+func Write(path string, replace bool, write func(io.Writer) error) error {
+	target, err := resolve(path, replace)
+	if err == nil {
+		err = writeAndPublish(target, replace, write)
+	}
+	return describe(path, err)
+}
+
+// Check returns the error that [Write] would return for path as things stand, so that a caller can refuse before long work.
+// It leaves nothing behind.
+func Check(path string, replace bool) error {
+	target, err := resolve(path, replace)
+	if err == nil {
+		err = probe(filepath.Dir(target))
+	}
+	return describe(path, err)
+}
+
+func describe(path string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case path == "":
+		return err
+	default:
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+}
+
+// resolve returns the file that writing to path would create or replace. Like os.WriteFile, it follows a link.
+func resolve(path string, replace bool) (string, error) {
+	if path == "" {
+		return "", errors.New("the output path is empty")
+	}
+	if os.IsPathSeparator(path[len(path)-1]) {
+		return "", errors.New("it names a folder, and a file is needed")
+	}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if _, err := os.Lstat(path); err == nil && !replace {
+			return "", fs.ErrExist // a dangling link
+		}
+		return path, nil
+	case errors.Is(err, syscall.ENOTDIR):
+		return "", errors.New("one of its parents is a file, not a folder")
+	case err != nil:
+		return "", cause(err)
+	case info.IsDir():
+		return "", errors.New("it is a folder")
+	case !info.Mode().IsRegular():
+		// Renaming over a device or a pipe would destroy it.
+		return "", errors.New("it is not a regular file")
+	case !replace:
+		return "", fs.ErrExist
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// probe creates and removes a file in the nearest existing ancestor of dir.
+// Trying is the only test that also sees read-only mounts and access lists.
+func probe(dir string) error {
+	for {
+		temp, err := createTemp(dir)
+		if err == nil {
+			return errors.Join(temp.Close(), os.Remove(temp.Name()))
+		}
+		if _, statErr := os.Lstat(dir); statErr == nil || dir == filepath.Dir(dir) {
+			return err
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// createTemp differs from os.CreateTemp in leaving the permissions to the umask.
+func createTemp(dir string) (*os.File, error) {
+	temp, err := createNew(filepath.Join(dir, ".frugal-"+rand.Text()+".tmp"))
+	if err != nil {
+		return nil, fmt.Errorf("folder %s is not writable: %w", dir, cause(err))
+	}
+	return temp, nil
+}
+
+func createNew(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+func writeAndPublish(target string, replace bool, write func(io.Writer) error) error {
+	dir := filepath.Dir(target)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	temp, err := createTemp(dir)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		_ = temp.Close()
+		_ = os.Remove(temp.Name())
+	}()
+
+	buffered := bufio.NewWriterSize(temp, 64<<10)
+	if err := write(buffered); err != nil {
+		return err
+	}
+	for _, finish := range []func() error{buffered.Flush, temp.Sync, temp.Close} {
+		if err := finish(); err != nil {
+			return cause(err)
+		}
+	}
+	if replace {
+		err = os.Rename(temp.Name(), target)
+	} else {
+		err = publishNew(temp.Name(), target)
+	}
+	if err != nil {
+		return cause(err)
+	}
+	syncFolder(dir)
+	return nil
+}
+
+// publishNew gives temp the name target unless that is taken. A hard link checks and names in one step.
+func publishNew(temp, target string) error {
+	err := os.Link(temp, target)
+	if err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// FAT and some network file systems have no hard links: claim the name, then move onto it.
+	claim, err := createNew(target)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(claim.Close(), os.Rename(temp, target)); err != nil {
+		_ = os.Remove(target)
+		return err
+	}
+	return nil
+}
+
+// syncFolder makes the new name survive a power cut. Some file systems refuse; the file is whole either way.
+func syncFolder(dir string) {
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+}
+
+// cause drops the system call and the temporary name, which mean nothing to the user.
+func cause(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
+	}
+	return err
+}
