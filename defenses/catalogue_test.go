@@ -1,0 +1,91 @@
+package defenses_test
+
+import (
+	"io/fs"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/modelfile"
+)
+
+func TestBuiltinSpecs(t *testing.T) {
+	for spec, want := range map[string]defenses.Defense{
+		"none":                defenses.None{},
+		"random":              defenses.Random{Overhead: 0.3},
+		"random:overhead=0.8": defenses.Random{Overhead: 0.8},
+		"dump: overhead = 2":  defenses.Dump{Overhead: 2},
+	} {
+		got, err := defenses.Builtin().Open(spec)
+		require.NoError(t, err, spec)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestBadSpecs(t *testing.T) {
+	for spec, want := range map[string]string{
+		"":                           "valid names: dump, none, random",
+		"randum:overhead=0.3":        `unknown defence "randum", and no model file has that name (valid names: dump, none, random)`,
+		"random:budget=1":            `defence random: unknown key "budget" (valid keys: overhead)`,
+		"none:overhead=1":            "there are no valid keys",
+		"random:0.3":                 `"0.3" is not of the form key=value`,
+		"random:overhead=NaN":        `overhead must be a finite number, not "NaN"`,
+		"random:overhead=30%":        `overhead must be a finite number, not "30%"`,
+		"random:overhead=30":         "shares are fractions",
+		"dump:overhead=0":            "overhead must be above 0",
+		"dump:overhead=1,overhead=2": `key "overhead" is given twice`,
+		"missing.safetensors":        "missing.safetensors: no such file",
+		"doc.go":                     "doc.go: not a frugal model",
+	} {
+		d, err := defenses.Builtin().Open(spec)
+		assert.ErrorContains(t, err, want)
+		assert.Nil(t, d, spec)
+	}
+	_, err := defenses.Builtin().Open("models/missing")
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+}
+
+func TestAddingToACopyLeavesTheOriginal(t *testing.T) {
+	original := defenses.Builtin()
+	extended := original
+	var n int
+	var preset string
+	extended.Add("mine", func(p *defenses.Params) (defenses.Defense, error) {
+		n, preset = p.Int("n", 7), p.Text("preset", "heavy")
+		return defenses.None{}, nil
+	})
+	assert.Equal(t, []string{"dump", "none", "random"}, original.Names())
+	assert.Equal(t, []string{"dump", "mine", "none", "random"}, extended.Names())
+
+	_, err := extended.Open("mine:n=1700,preset=light")
+	require.NoError(t, err)
+	assert.Equal(t, 1700, n)
+	assert.Equal(t, "light", preset)
+	_, err = extended.Open("mine:n=1.5")
+	assert.EqualError(t, err, `defence mine: n must be a whole number, not "1.5"`)
+}
+
+func TestFilesAreDispatchedByKind(t *testing.T) {
+	save := func(kind string) string {
+		path := filepath.Join(t.TempDir(), "run:1")
+		require.NoError(t, modelfile.Write(path, false, modelfile.File{Kind: kind}))
+		return path
+	}
+	var catalogue defenses.Catalogue
+	policy := save("policy")
+	catalogue.AddLoader("policy", func(path string) (defenses.Defense, error) {
+		assert.Equal(t, policy, path)
+		return defenses.Dump{Overhead: 1}, nil
+	})
+
+	d, err := catalogue.Open(policy)
+	require.NoError(t, err)
+	assert.Equal(t, defenses.Dump{Overhead: 1}, d)
+	_, err = catalogue.Open(save("attack"))
+	assert.ErrorContains(t, err, "holds an attack model, not a defence")
+	_, err = catalogue.Open(save("frugal-checkpoint"))
+	assert.ErrorContains(t, err, `kind "frugal-checkpoint" is not a defence that this program can load (valid kinds: policy)`)
+}

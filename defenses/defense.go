@@ -1,0 +1,33 @@
+package defenses
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/seed"
+)
+
+// Defense is a defence that sees whole traces. It knows each load's future and length, which a defence on a live
+// connection does not, so its results say nothing about running it live.
+type Defense interface {
+	// Name is the defence's short name, such as "random".
+	Name() string
+	// Defend returns one defended trace for each of traces, in the same order and with the same Name and Site.
+	// It marks the cells that it adds as dummies, and never changes its input.
+	// It takes a whole set so that a learned defence can step many traces through a network together.
+	Defend(ctx context.Context, traces dataset.Set, draw Draw) (dataset.Set, error)
+}
+
+// Draw fixes the randomness of one pass over a set.
+type Draw struct {
+	// Seed is the run's seed.
+	Seed uint64
+	// Copy numbers the pass. Each number gives an independent defended copy of the same traces.
+	Copy int
+	// Threads limits the cores in use. Zero or less means all of them.
+	Threads int
+}
+
+// Rand returns a new random stream for t, which depends only on the seed, the copy number and the trace's name.
+func (d Draw) Rand(t dataset.Trace) *rand.Rand { return seed.New(d.Seed, t.Name, d.Copy) }
