@@ -40,9 +40,6 @@ func Synthetic(cfg SyntheticConfig) Set {
 	return set
 }
 
-// instanceName is the name of a site's nth trace where the source gives none.
-func instanceName(site string, n int) string { return site + "-" + strconv.Itoa(n) }
-
 func positiveOr(value, fallback int) int {
 	if value > 0 {
 		return value

@@ -1,0 +1,131 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// ErrNotEmpty is the error for an output folder of traces that would be replaced without being asked for.
+var ErrNotEmpty = errors.New("the folder is not empty")
+
+// CheckOutputDir reports why WriteCellText would refuse dir, so that a caller can find out before long work.
+// The folder may be missing or empty. With replace, it may hold cell text files, but nothing else.
+func CheckOutputDir(dir string, replace bool) error {
+	if dir == "" {
+		return errors.New("no output folder was given")
+	}
+	if err := checkOutputDir(dir, replace); err != nil {
+		return fmt.Errorf("cannot write traces to %s: %w", dir, err)
+	}
+	return nil
+}
+
+func checkOutputDir(dir string, replace bool) error {
+	target, err := resolve(dir)
+	if err != nil {
+		return err
+	}
+	if here, err := resolve("."); err == nil && here == target {
+		// The user's shell would be left in a folder that no longer exists.
+		return errors.New("it is the working folder; name a folder inside it")
+	}
+	entries, err := os.ReadDir(target)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if len(entries) > 0 && !replace {
+		return ErrNotEmpty
+	}
+	for _, entry := range entries {
+		if !isTraceFile(target, entry) {
+			return fmt.Errorf("it holds %s, which is not a trace file and is never replaced", entry.Name())
+		}
+	}
+	return checkWritable(filepath.Dir(target))
+}
+
+// isTraceFile looks at the content too, since "notes-1.txt" is named like a trace.
+func isTraceFile(dir string, entry fs.DirEntry) bool {
+	if _, named := siteOfFile(entry.Name()); !named || !entry.Type().IsRegular() {
+		return false
+	}
+	head, err := readHead(filepath.Join(dir, entry.Name()))
+	if err != nil {
+		return false
+	}
+	t, err := parseHead(head)
+	return err == nil && (t.Len() > 0 || len(head) == 0)
+}
+
+const stagingPattern = ".frugal-staging-*"
+
+// checkWritable tries to make a folder in parent, or in the nearest folder above it that exists.
+func checkWritable(parent string) error {
+	probe, err := os.MkdirTemp(parent, stagingPattern)
+	if above := filepath.Dir(parent); errors.Is(err, fs.ErrNotExist) && above != parent {
+		return checkWritable(above)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Remove(probe)
+}
+
+// buildFolder has fill write into a folder beside dir, and then puts that folder in dir's place.
+func buildFolder(dir string, replace bool, fill func(staged string) error) error {
+	if err := CheckOutputDir(dir, replace); err != nil {
+		return err
+	}
+	target, err := resolve(dir)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
+		return err
+	}
+	staging, err := os.MkdirTemp(filepath.Dir(target), stagingPattern)
+	if err != nil {
+		return err
+	}
+	// Made inside staging because MkdirTemp ignores the user's umask.
+	staged, old := filepath.Join(staging, "new"), filepath.Join(staging, "old")
+	// If old cannot be put back, staging is not empty and stays.
+	defer os.Remove(staging)
+	defer os.RemoveAll(staged)
+	if err := os.Mkdir(staged, 0o777); err != nil {
+		return err
+	}
+	if err := fill(staged); err != nil {
+		return err
+	}
+	// Files may have arrived meanwhile.
+	if err := CheckOutputDir(dir, replace); err != nil {
+		return err
+	}
+	return swapFolder(staged, target, old)
+}
+
+// swapFolder renames staged to target. What was there waits at old until that has worked.
+func swapFolder(staged, target, old string) error {
+	info, err := os.Stat(target)
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.Rename(staged, target)
+	}
+	if err != nil {
+		return err
+	}
+	// A private folder stays private.
+	if err := os.Chmod(staged, info.Mode()); err != nil {
+		return err
+	}
+	if err := os.Rename(target, old); err != nil {
+		return err
+	}
+	if err := os.Rename(staged, target); err != nil {
+		return errors.Join(err, os.Rename(old, target))
+	}
+	return os.RemoveAll(old)
+}

@@ -1,0 +1,85 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+// WriteOptions are the choices of WriteCellText.
+type WriteOptions struct {
+	// MarkDummies adds a third column: 1 for a dummy and 0 for a real cell.
+	// A trace without times keeps its one column, in which a dummy is ±888.
+	MarkDummies bool
+	// Replace allows a folder of trace files to be replaced.
+	Replace bool
+}
+
+// WriteCellText writes one file per trace into dir, from which Load reads the same sites, cells and times.
+// A file has its trace's name if that name gives the site and no earlier trace has it, and otherwise "site-instance".
+//
+// The folder appears complete or not at all. It must pass CheckOutputDir.
+func WriteCellText(ctx context.Context, dir string, s Set, opts WriteOptions) error {
+	if err := s.Validate(); err != nil {
+		return err
+	}
+	files := slices.Clone(s)
+	for i, t := range files {
+		if t.Site == "" {
+			return fmt.Errorf("trace %q (index %d) has no site to name its file after", t.Name, i)
+		}
+		if site, ok := siteOfFile(t.Name); !ok || site != t.Site {
+			files[i].Name = ""
+		}
+	}
+	assignNames(files)
+	return buildFolder(dir, opts.Replace, func(staged string) error {
+		return forEach(ctx, len(files), func(i int) error {
+			return writeNewFile(filepath.Join(staged, files[i].Name), formatCellText(files[i], opts.MarkDummies))
+		})
+	})
+}
+
+// writeNewFile fails rather than overwrite, which two names that differ in case would do on some file systems.
+func writeNewFile(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Close())
+}
+
+func formatCellText(t Trace, markDummies bool) []byte {
+	const typicalLine = 20
+	text := make([]byte, 0, typicalLine*t.Len())
+	var time []byte
+	for i, direction := range t.Directions {
+		value, mark := int64(direction), byte('0')
+		if markDummies && t.Dummy != nil && t.Dummy[i] {
+			mark = '1'
+		}
+		if t.Times == nil {
+			if mark == '1' {
+				value *= dummyValue
+			}
+			text = append(strconv.AppendInt(text, value, 10), '\n')
+			continue
+		}
+		// Formatting is the main cost, and most cells share their time with the one before.
+		if i == 0 || math.Float64bits(t.Times[i]) != math.Float64bits(t.Times[i-1]) {
+			time = append(strconv.AppendFloat(time[:0], t.Times[i], 'f', -1, 64), '\t')
+		}
+		text = strconv.AppendInt(append(text, time...), value, 10)
+		if markDummies {
+			text = append(text, '\t', mark)
+		}
+		text = append(text, '\n')
+	}
+	return text
+}
