@@ -1,0 +1,39 @@
+// Defines the C functions of GoTorch and of the shim as calls through pointers that are filled at run time.
+#include "forward.h"
+
+#include <dlfcn.h>
+#include <stddef.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+// Until then a call does nothing. GoTorch makes one while it initialises, asking for no threads on a one-CPU machine.
+#define FORWARD(result, name, parameters, arguments, unloaded) \
+  static result(*loaded_##name) parameters;                    \
+  result name parameters { return loaded_##name ? loaded_##name arguments : unloaded; }
+#define FALLIBLE(name, parameters, arguments) FORWARD(const char *, name, parameters, arguments, "libtorch is not loaded")
+#define PLAIN(result, name, parameters, arguments) FORWARD(result, name, parameters, arguments, (result)0)
+#include "gotorch.inc"
+#include "shim.inc"
+#undef FORWARD
+
+// By default glibc hands each large tensor back to the kernel, and faulting its pages in again for the next batch
+// costs more than the arithmetic.
+static void reuse_freed_memory(void) {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 512 << 20);
+  mallopt(M_TOP_PAD, 64 << 20);
+#endif
+}
+
+const char *frugal_load(const char *path) {
+  void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  if (!library) return dlerror();
+#define FORWARD(result, name, parameters, arguments, unloaded) \
+  if (!(loaded_##name = dlsym(library, #name))) return "it lacks " #name;
+#include "gotorch.inc"
+#include "shim.inc"
+  reuse_freed_memory();
+  return NULL;
+}

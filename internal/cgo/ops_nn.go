@@ -1,0 +1,81 @@
+package cgo
+
+// Linear returns x·weightᵀ + bias. The bias may be absent.
+func (s *Scope) Linear(x, weight, bias Tensor) Tensor { return s.call("linear", x, weight, bias) }
+
+// Convolve slides weight [out, kernel, in] along x [positions, in], with no padding, and returns [positions′, out].
+func (s *Scope) Convolve(x, weight, bias Tensor, stride, dilation int) Tensor {
+	size := weight.Shape()
+	kernel := s.Permute(s.Reshape(weight, size[0], 1, size[1], size[2]), 0, 3, 1, 2)
+	return s.fromImage(s.call("conv2d", s.asImage(x), kernel, bias, []int{1, stride}, byDefault{}, []int{1, dilation}))
+}
+
+// MaxPool takes maxima along x [positions, channels], with no padding.
+func (s *Scope) MaxPool(x Tensor, kernel, stride int) Tensor {
+	return s.fromImage(s.call("max_pool2d", s.asImage(x), []int{1, kernel}, []int{1, stride}))
+}
+
+// asImage views [positions, channels] as a channels-last image one pixel high, the layout of the fastest kernels.
+func (s *Scope) asImage(x Tensor) Tensor {
+	size := x.Shape()
+	return s.Permute(s.Reshape(x, 1, 1, size[0], size[1]), 0, 3, 1, 2)
+}
+
+func (s *Scope) fromImage(image Tensor) Tensor {
+	return s.Contiguous(s.Reshape(s.Permute(image, 0, 2, 3, 1), -1, image.Shape()[1]))
+}
+
+// Normalization is the per-channel map (x − Mean)/√(Variance + Epsilon)·Scale + Offset.
+type Normalization struct {
+	Mean, Variance, Scale, Offset Tensor
+	Epsilon                       float64
+}
+
+// Normalize applies n to x [rows, channels].
+func (s *Scope) Normalize(x Tensor, n Normalization) Tensor {
+	return s.call("native_batch_norm", x, n.Scale, n.Offset, n.Mean, n.Variance, false, 0.0, n.Epsilon)
+}
+
+// NormalizeBackward returns the gradients of Normalize for x, Scale and Offset, with the statistics held constant.
+func (s *Scope) NormalizeBackward(grad, x Tensor, n Normalization) (dx, dScale, dOffset Tensor) {
+	grads := s.callMany(3, "native_batch_norm_backward", grad, x, n.Scale, n.Mean, n.Variance, nil, nil, false, n.Epsilon,
+		[]int{1, 1, 1})
+	return grads[0], grads[1], grads[2]
+}
+
+// ReLUInPlace sets t to max(t, 0).
+func (s *Scope) ReLUInPlace(t Tensor) { s.do("relu_", t) }
+
+// ELUInPlace sets t's negative elements to eᵗ − 1.
+func (s *Scope) ELUInPlace(t Tensor) { s.do("elu_", t) }
+
+// LogSoftmax normalises each row of logits.
+func (s *Scope) LogSoftmax(logits Tensor) Tensor { return s.call("log_softmax.int", logits, 1) }
+
+// Softmax turns each row of logits into probabilities.
+func (s *Scope) Softmax(logits Tensor) Tensor { return s.call("softmax.int", logits, 1) }
+
+// CrossEntropy returns the mean of −log softmax(logits)[label] over the rows. Labels are int64.
+func (s *Scope) CrossEntropy(logits, labels Tensor) Tensor {
+	return s.call("cross_entropy_loss", logits, labels)
+}
+
+// MeanSquaredError returns the mean of (a − b)².
+func (s *Scope) MeanSquaredError(a, b Tensor) Tensor { return s.call("mse_loss", a, b) }
+
+// AdamStep holds the constants of one Adam update. Number counts from 1.
+type AdamStep struct {
+	Number                      int
+	Rate, Beta1, Beta2, Epsilon float64
+}
+
+// AdamInPlace updates the weights and their two moments in one pass. All tensors are contiguous.
+func (s *Scope) AdamInPlace(weights, grads, first, second []Tensor, step AdamStep) {
+	number := s.Reshape(From(s, []float32{float32(step.Number)}))
+	numbers := make([]Tensor, len(weights))
+	for i := range numbers {
+		numbers[i] = number
+	}
+	s.do("_fused_adam_", weights, grads, first, second, []Tensor{}, numbers,
+		step.Rate, step.Beta1, step.Beta2, 0.0, step.Epsilon, false, false)
+}

@@ -1,0 +1,46 @@
+package nn
+
+import "github.com/frugal-wf/frugal/internal/cgo"
+
+// Affine is a convolution or, with no window, a fully connected layer. It computes in its input's precision.
+type Affine struct {
+	weight cgo.Tensor // [out, kernel, in] or [out, in]
+	bias   cgo.Tensor // may be absent
+	window *Window
+}
+
+// Conv adds a convolution, with PyTorch's initial weights.
+func (b *Builder) Conv(name string, in, out int, w Window, bias bool) Affine {
+	layer := b.affine(name, bias, out, w.Kernel, in)
+	layer.window = &w
+	return layer
+}
+
+// Linear adds a fully connected layer, with PyTorch's initial weights.
+func (b *Builder) Linear(name string, in, out int, bias bool) Affine {
+	return b.affine(name, bias, out, in)
+}
+
+func (b *Builder) affine(name string, bias bool, shape ...int) Affine {
+	draw := b.uniform(cgo.Count(shape[1:]))
+	layer := Affine{weight: b.Trainable(name+".weight", draw, shape...)}
+	if bias {
+		layer.bias = b.Trainable(name+".bias", draw, shape[0])
+	}
+	return layer
+}
+
+// Forward implements Layer.
+func (a Affine) Forward(p Pass, x Signal) Signal {
+	weight, bias := p.Cast(a.weight, x.Rows.DType()), p.Cast(a.bias, x.Rows.DType())
+	if a.window == nil {
+		return x.with(p.Linear(x.Rows, weight, bias))
+	}
+	w := *a.window
+	if x.layout.sharesWindows(w) {
+		rows, out := x.layout.distinctWindows(w)
+		return Signal{p.Convolve(gather(p.Scope, x.Rows, rows), weight, bias, w.Kernel, 1), out}
+	}
+	rows, out := x.layout.pack(w)
+	return Signal{p.Convolve(gather(p.Scope, x.Rows, rows), weight, bias, w.stride(), w.dilation()), out}
+}

@@ -1,0 +1,13 @@
+// Package nn has the layers and optimisers that the attacks and the agent are made of.
+//
+// A batch of traces padded to 5,000 cells is mostly repetition, and the layers compute each distinct thing once.
+// A [Signal] is a table of rows, one value per channel, and a layout that says which row stands at each position of
+// each trace. Two kinds of repetition share rows:
+//
+//   - Past a trace's end, every layer gives what it gives for an empty trace. One blank trace rides along with the
+//     batch, and all tails point at its rows.
+//   - Until the first pooling, a position's row depends on a few cells of ±1. Equal windows of cells share a row.
+//
+// Batch normalisation weighs each row by its uses, so outputs and gradients equal those of the padded batch.
+// The one difference is dropout: positions that share a tail row share its mask.
+package nn
