@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// DefaultOverhead is the bandwidth overhead of the FRUGAL paper's headline results.
+	// DefaultOverhead is the bandwidth overhead of a spec that gives none.
 	DefaultOverhead = 0.3
 	// MaxOverhead is the largest overhead accepted. Anything above it is almost surely a percentage.
 	MaxOverhead = 10

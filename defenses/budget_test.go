@@ -21,10 +21,10 @@ func TestBudgetAgreesWithIntegerArithmetic(t *testing.T) {
 
 func TestOverheadRange(t *testing.T) {
 	for _, overhead := range []float64{1e-9, 0.3, 10} {
-		assert.NoError(t, defenses.CheckOverhead(overhead))
+		require.NoError(t, defenses.CheckOverhead(overhead))
 	}
 	for _, overhead := range []float64{0, -0.3, 10.01, 30, math.NaN(), math.Inf(1), math.Inf(-1)} {
-		assert.ErrorContains(t, defenses.CheckOverhead(overhead), "shares are fractions")
+		require.ErrorContains(t, defenses.CheckOverhead(overhead), "shares are fractions")
 		assert.Zero(t, defenses.Budget(overhead, 100))
 	}
 }

@@ -41,11 +41,11 @@ func TestBadSpecs(t *testing.T) {
 		"doc.go":                     "doc.go: not a frugal model",
 	} {
 		d, err := defenses.Builtin().Open(spec)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 		assert.Nil(t, d, spec)
 	}
 	_, err := defenses.Builtin().Open("models/missing")
-	assert.ErrorIs(t, err, fs.ErrNotExist)
+	require.ErrorIs(t, err, fs.ErrNotExist)
 }
 
 func TestAddingToACopyLeavesTheOriginal(t *testing.T) {
@@ -65,7 +65,7 @@ func TestAddingToACopyLeavesTheOriginal(t *testing.T) {
 	assert.Equal(t, 1700, n)
 	assert.Equal(t, "light", preset)
 	_, err = extended.Open("mine:n=1.5")
-	assert.EqualError(t, err, `defence mine: n must be a whole number, not "1.5"`)
+	require.EqualError(t, err, `defence mine: n must be a whole number, not "1.5"`)
 }
 
 func TestFilesAreDispatchedByKind(t *testing.T) {
@@ -85,7 +85,7 @@ func TestFilesAreDispatchedByKind(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, defenses.Dump{Overhead: 1}, d)
 	_, err = catalogue.Open(save("attack"))
-	assert.ErrorContains(t, err, "holds an attack model, not a defence")
+	require.ErrorContains(t, err, "holds an attack model, not a defence")
 	_, err = catalogue.Open(save("frugal-checkpoint"))
-	assert.ErrorContains(t, err, `kind "frugal-checkpoint" is not a defence that this program can load (valid kinds: policy)`)
+	require.ErrorContains(t, err, `kind "frugal-checkpoint" is not a defence that this program can load (valid kinds: policy)`)
 }

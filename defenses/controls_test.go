@@ -74,21 +74,21 @@ func TestFailuresAreReturned(t *testing.T) {
 	cancel()
 	for _, d := range []defenses.Defense{defenses.None{}, defenses.Random{Overhead: 1}} {
 		_, _, err := defenses.Apply(cancelled, d, traces, defenses.Draw{})
-		assert.ErrorIs(t, err, context.Canceled)
+		require.ErrorIs(t, err, context.Canceled)
 	}
 
 	_, _, err := defenses.Apply(t.Context(), defenses.Random{}, traces, defenses.Draw{})
-	assert.ErrorContains(t, err, "defence random: overhead must be above 0")
+	require.ErrorContains(t, err, "defence random: overhead must be above 0")
 	_, _, err = defenses.Apply(t.Context(), nil, traces, defenses.Draw{})
-	assert.EqualError(t, err, "no defence was given")
+	require.EqualError(t, err, "no defence was given")
 	_, err = defenses.Dump{Overhead: 1}.Defend(t.Context(), dataset.Set{trace("OI", 1)}, defenses.Draw{})
-	assert.Error(t, err, "a time is missing")
+	require.Error(t, err, "a time is missing")
 
 	failing := defenses.PerTrace("failing", func(dataset.Trace, *rand.Rand) (dataset.Trace, error) {
 		return dataset.Trace{}, errors.New("needs times")
 	})
 	_, _, err = defenses.Apply(t.Context(), failing, traces, defenses.Draw{})
-	assert.EqualError(t, err, `defence failing: trace "0-0": needs times`)
+	require.EqualError(t, err, `defence failing: trace "0-0": needs times`)
 }
 
 func BenchmarkApplyRandom(b *testing.B) {

@@ -71,11 +71,11 @@ func TestApplyCatchesBrokenDefences(t *testing.T) {
 	} {
 		broken := defenses.PerTrace("broken", func(dataset.Trace, *rand.Rand) (dataset.Trace, error) { return after, nil })
 		_, _, err := defenses.Apply(t.Context(), broken, dataset.Set{before}, defenses.Draw{})
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 
 	_, err := defenses.Measure(dataset.Set{trace("OI")}, dataset.Set{trace("IO")})
-	assert.ErrorContains(t, err, "out of order")
+	require.ErrorContains(t, err, "out of order")
 	_, err = defenses.Measure(dataset.Set{before}, nil)
-	assert.EqualError(t, err, "1 traces became 0")
+	require.EqualError(t, err, "1 traces became 0")
 }

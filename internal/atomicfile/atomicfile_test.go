@@ -105,8 +105,8 @@ func TestUnusablePaths(t *testing.T) {
 		filepath.Join(dir, "new") + "/": "names a folder",
 		filepath.Join(file, "a", "out"): "parents is a file",
 	} {
-		assert.ErrorContains(t, atomicfile.Check(path, true), want)
-		assert.ErrorContains(t, atomicfile.Write(path, true, text("")), want)
+		require.ErrorContains(t, atomicfile.Check(path, true), want)
+		require.ErrorContains(t, atomicfile.Write(path, true, text("")), want)
 	}
 }
 
@@ -118,5 +118,5 @@ func TestReadOnlyParent(t *testing.T) {
 	require.NoError(t, os.Mkdir(dir, 0o555))
 	err := atomicfile.Check(filepath.Join(dir, "a", "out"), false)
 	require.ErrorIs(t, err, fs.ErrPermission)
-	assert.ErrorContains(t, err, "folder "+dir+" is not writable")
+	require.ErrorContains(t, err, "folder "+dir+" is not writable")
 }

@@ -68,7 +68,7 @@ func TestSameContentGivesSameBytes(t *testing.T) {
 	got, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Equal(t, fixtureBytes(t), got)
-	assert.ErrorIs(t, modelfile.Write(path, false, sample()), fs.ErrExist)
+	require.ErrorIs(t, modelfile.Write(path, false, sample()), fs.ErrExist)
 }
 
 func TestKindAloneIsAModel(t *testing.T) {
@@ -91,7 +91,7 @@ func TestWriteRefusesWhatWouldNotReadBack(t *testing.T) {
 	} {
 		f, path := sample(), filepath.Join(t.TempDir(), "model")
 		spoil(&f)
-		assert.ErrorContains(t, modelfile.Write(path, false, f), want)
+		require.ErrorContains(t, modelfile.Write(path, false, f), want)
 		assert.NoFileExists(t, path)
 	}
 }
@@ -119,16 +119,16 @@ func TestReadNamesTheCause(t *testing.T) {
 	} {
 		path := tempFile(t, content)
 		_, err := modelfile.Read(path, "attack")
-		assert.ErrorContains(t, err, want)
-		assert.ErrorContains(t, err, path+": ")
+		require.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, path+": ")
 	}
 
 	_, err := modelfile.Read(fixture, "frugal")
-	assert.EqualError(t, err, fixture+`: holds a model of kind "attack", but kind "frugal" is needed here`)
+	require.EqualError(t, err, fixture+`: holds a model of kind "attack", but kind "frugal" is needed here`)
 	_, err = modelfile.Kind("testdata")
-	assert.EqualError(t, err, "testdata: not a frugal model: it is a folder")
+	require.EqualError(t, err, "testdata: not a frugal model: it is a folder")
 	_, err = modelfile.Kind("testdata/missing")
-	assert.ErrorIs(t, err, fs.ErrNotExist)
+	require.ErrorIs(t, err, fs.ErrNotExist)
 }
 
 func TestDamageAnywhereIsNoticed(t *testing.T) {
@@ -142,8 +142,8 @@ func TestDamageAnywhereIsNoticed(t *testing.T) {
 	for i := range good {
 		flipped := slices.Clone(good)
 		flipped[i] ^= 1 << (i % 8)
-		assert.Error(t, read(flipped), "flipped a bit of byte %d", i)
-		assert.ErrorContains(t, read(good[:i]), "truncated", "cut at byte %d", i)
+		require.Error(t, read(flipped), "flipped a bit of byte %d", i)
+		require.ErrorContains(t, read(good[:i]), "truncated", "cut at byte %d", i)
 	}
 }
 
