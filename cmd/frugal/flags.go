@@ -1,0 +1,97 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	forceFlag   = "force"
+	threadsFlag = "threads"
+)
+
+// addDataFlag adds the required --data. Commas do not split it, since paths may contain them.
+func addDataFlag(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringArrayVar(paths, "data", nil, "the data set at `PATH`; repeat to join sets (required)")
+	_ = cmd.MarkFlagRequired("data") // fails only for a flag that does not exist
+}
+
+func addRequiredFlag(cmd *cobra.Command, value *string, name, usage string) {
+	cmd.Flags().StringVar(value, name, "", usage+" (required)")
+	_ = cmd.MarkFlagRequired(name)
+}
+
+func addSeedFlag(cmd *cobra.Command, seed *uint64) {
+	cmd.Flags().Uint64Var(seed, "seed", 0, "the `NUMBER` that fixes every random draw (default 0)")
+}
+
+func addForceFlag(cmd *cobra.Command, force *bool) {
+	cmd.Flags().BoolVar(force, forceFlag, false, "replace existing output")
+}
+
+func addThreadsFlag(cmd *cobra.Command, threads *int) {
+	cmd.Flags().Var((*threadCount)(threads), threadsFlag, "use at most `N` cores (default all)")
+}
+
+// limitCores makes --threads bind Go's own work too, such as reading data.
+func limitCores(cmd *cobra.Command) {
+	if threads, err := cmd.Flags().GetInt(threadsFlag); err == nil && threads > 0 {
+		runtime.GOMAXPROCS(min(threads, runtime.GOMAXPROCS(0)))
+	}
+}
+
+// computeFlags says where and how networks run. It converts to cgo.Options.
+type computeFlags struct {
+	Device    string
+	Precision string
+	Threads   int
+}
+
+// addComputeFlags adds --device, --precision and --threads.
+func addComputeFlags(cmd *cobra.Command, c *computeFlags) {
+	addChoiceFlag(cmd, &c.Device, "device", "where networks run", "auto", "cpu", "cuda")
+	addChoiceFlag(cmd, &c.Precision, "precision", "the arithmetic of networks", "auto", "float32")
+	addThreadsFlag(cmd, &c.Threads)
+}
+
+// addChoiceFlag adds a flag that takes one of the choices, the first by default.
+func addChoiceFlag(cmd *cobra.Command, value *string, name, usage string, choices ...string) {
+	*value = choices[0]
+	cmd.Flags().Var(choice{value, choices}, name, usage)
+}
+
+type choice struct {
+	value   *string
+	choices []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.choices, "|") }
+
+func (c choice) Set(text string) error {
+	if !slices.Contains(c.choices, text) {
+		return fmt.Errorf("choose one of %s", strings.Join(c.choices, ", "))
+	}
+	*c.value = text
+	return nil
+}
+
+type threadCount int
+
+func (n *threadCount) String() string { return strconv.Itoa(int(*n)) }
+func (n *threadCount) Type() string   { return "int" }
+
+func (n *threadCount) Set(text string) error {
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 0 {
+		return errors.New("give a number of cores, or 0 for all")
+	}
+	*n = threadCount(count)
+	return nil
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"sync"
+	"time"
+)
+
+// How often progress is shown: smoothly on a terminal, and sparingly in a log file, where every line stays.
+const (
+	terminalInterval = 100 * time.Millisecond
+	logInterval      = 10 * time.Second
+)
+
+// progress shows how far one task has come. A task that ends within one interval shows nothing.
+// It is safe for concurrent use.
+type progress struct {
+	console *console
+	task    string
+
+	mu        sync.Mutex
+	started   time.Time
+	firstDone int64 // a resumed task does not start at 0
+	lastShown time.Time
+}
+
+func (c *console) progress(task string) *progress { return &progress{console: c, task: task} }
+
+// update reports that done of total units are finished, and is cheap enough to call for each.
+// The total is 0 or less if unknown. The detail, such as a loss, may be empty.
+func (p *progress) update(done, total int64, detail string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	if p.started.IsZero() || done < p.firstDone {
+		p.started, p.lastShown, p.firstDone = now, now, done
+	}
+	interval, show := logInterval, p.console.println
+	if p.console.isTerminal() {
+		interval, show = terminalInterval, p.console.setStatus
+	}
+	switch {
+	case total > 0 && done >= total:
+		p.console.clearStatus()
+	case now.Sub(p.lastShown) >= interval:
+		p.lastShown = now
+		show(p.describe(done, total, detail, now.Sub(p.started)))
+	}
+}
+
+func (p *progress) describe(done, total int64, detail string, elapsed time.Duration) string {
+	line := fmt.Sprintf("%s: %d", p.task, done)
+	if total > 0 {
+		line += fmt.Sprintf(" of %d (%d %%)", total, 100*done/total)
+		if advance := done - p.firstDone; advance > 0 {
+			left := time.Duration(float64(elapsed) * float64(total-done) / float64(advance))
+			line += fmt.Sprintf(", %s left", left.Round(time.Second))
+		}
+	}
+	if detail != "" {
+		line += ", " + detail
+	}
+	return line
+}
