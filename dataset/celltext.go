@@ -83,6 +83,9 @@ func parseHead(head []byte) (Trace, error) {
 
 // parseCellText reads lines of "value", "time value" or "time direction size-or-mark".
 func parseCellText(text []byte) (cellFile, error) {
+	if i := bytes.IndexByte(text, 0); i >= 0 {
+		return cellFile{}, fmt.Errorf("not cell text, npz, npy or a pickle: byte %d is zero", i)
+	}
 	newline := []byte("\n")
 	if !bytes.Contains(text, newline) {
 		newline = []byte("\r")
@@ -115,8 +118,18 @@ type cellParser struct {
 	sawMark, sawSize bool
 }
 
-// header matches the column names that say nothing against our order and our unit.
-var header = regexp.MustCompile(`(?i)^(t|ts|(time(stamp)?|second|dir(ection)?)s?)([ _]?[(\[]?s(ec(onds)?)?[)\]]?)?$`)
+// A header is passed over only if its first name fits our order and our unit: "time_ms" is an error.
+var (
+	timeHeader      = regexp.MustCompile(`(?i)^(t|time|timestamp|second)s?([ _]?[(\[]?s(ec(onds)?)?[)\]]?)?$`)
+	directionHeader = regexp.MustCompile(`(?i)^dir(ections?)?$`)
+)
+
+func isHeader(fields [][]byte) bool {
+	if len(fields) == 1 {
+		return directionHeader.Match(fields[0])
+	}
+	return timeHeader.Match(fields[0])
+}
 
 func (p *cellParser) parseLine(line []byte) error {
 	if p.previous != nil && bytes.Equal(line, p.previous) {
@@ -125,7 +138,8 @@ func (p *cellParser) parseLine(line []byte) error {
 	}
 	p.previous = nil
 	text := bytes.TrimSpace(line)
-	if len(text) == 0 || text[0] == '#' {
+	// A comment needs its space: "#N/A" is a spreadsheet's lost value.
+	if len(text) == 0 || bytes.HasPrefix(text, []byte("# ")) {
 		return nil
 	}
 	if p.columns == 0 {
@@ -136,7 +150,7 @@ func (p *cellParser) parseLine(line []byte) error {
 	switch {
 	case len(fields) == 0: // a spreadsheet's empty row
 		return nil
-	case p.columns == 0 && header.Match(fields[0]):
+	case p.columns == 0 && isHeader(fields):
 		return nil
 	case len(fields) > maxColumns:
 		return fmt.Errorf("not cell text, which has at most %d columns", maxColumns)

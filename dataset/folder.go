@@ -24,12 +24,7 @@ func (r *reading) readFolder(ctx context.Context, dir string) error {
 		return r.readCellFiles(ctx, dir, traces)
 	}
 
-	var twins []string
-	for _, name := range arrays {
-		twins = append(twins, labelNames(name)...)
-	}
-	arrays = slices.DeleteFunc(arrays, func(name string) bool { return slices.Contains(twins, name) })
-	switch {
+	switch arrays = r.withoutLabels(arrays); {
 	case len(arrays) == 1:
 		return r.readFile(ctx, filepath.Join(dir, arrays[0]), "")
 	case len(arrays) > 1:
@@ -39,6 +34,23 @@ func (r *reading) readFolder(ctx context.Context, dir string) error {
 		return fmt.Errorf("%s: holds no traces: %d skipped, such as %s (%s)", dir, len(r.Skipped), r.Skipped[0].Name, r.Skipped[0].Reason)
 	}
 	return nil
+}
+
+// withoutLabels leaves out the files of labels, and reports those that belong to no file of traces.
+func (r *reading) withoutLabels(names []string) []string {
+	twins := make(map[string]bool)
+	for _, name := range names {
+		for _, twin := range labelNames(name) {
+			twins[twin] = true
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		stray := !twins[name] && len(labelNames(name)) == 0 && labelFile.MatchString(name)
+		if stray {
+			r.skip(name, "labels without a file of traces")
+		}
+		return twins[name] || stray
+	})
 }
 
 // listFolder returns the cell text files, as traces with a name and a site, and the names of the array files.

@@ -102,6 +102,8 @@ func labelNames(name string) []string {
 }
 
 var (
+	labelFile = regexp.MustCompile(`(^|_)[yY]_|_labels`)
+
 	wholeTwins = map[string][]string{
 		"X":       {"y", "Y"}, // WFlib
 		"x":       {"y"},

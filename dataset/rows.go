@@ -55,7 +55,7 @@ func (r *reading) readDirections(rows table) (Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if clock.falls == 0 && clock.rises > 1 { // sizes go down as well as up
+	if clock.falls == 0 && clock.rises > 0 { // sizes go down as well as up
 		r.note("the values are whole numbers that only grow, so they are read as signed times in seconds")
 		return nil, errTimes
 	}
@@ -90,17 +90,17 @@ func readSignedTimes(rows table) (Set, error) {
 	})
 	// Real clocks step back now and then; features do so about as often as they step forward.
 	if err == nil && clock.falls > 1+clock.rises/2 {
-		err = fmt.Errorf("not signed times: the magnitudes fall %d times and rise %d times; are these features?", clock.falls, clock.rises)
+		err = fmt.Errorf("not signed times: the magnitudes fall %d times and rise %d times, as features would", clock.falls, clock.rises)
 	}
 	return set, err
 }
 
-// trend counts how the magnitudes move along rows.
+// trend counts how the magnitudes move along rows. A step up from zero says nothing, since zero may be padding.
 type trend struct{ rises, falls int }
 
 func (t *trend) follow(row []float64) {
 	for i := 1; i < len(row); i++ {
-		if step := math.Abs(row[i]) - math.Abs(row[i-1]); step > 0 {
+		if step := math.Abs(row[i]) - math.Abs(row[i-1]); step > 0 && row[i-1] != 0 {
 			t.rises++
 		} else if step < 0 {
 			t.falls++

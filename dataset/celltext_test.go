@@ -1,0 +1,121 @@
+package dataset
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const cleanText = "0.0\t1\n0.5\t-1\n0.5\t-1\n1.25\t1\n"
+
+func loadText(t *testing.T, text string) Trace {
+	t.Helper()
+	set, _ := mustLoad(t, folderOf(t, map[string]string{"3-7": text}))
+	return set[0]
+}
+
+func TestCellTextSpellings(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(cleanText)
+	require.NoError(t, err)
+	want := Trace{Name: "3-7", Site: "3", Directions: []Direction{1, -1, -1, 1}, Times: []float64{0, 0.5, 0.5, 1.25}}
+	for name, text := range map[string]string{
+		"clean":            cleanText,
+		"no last newline":  strings.TrimSpace(cleanText),
+		"CRLF":             strings.ReplaceAll(cleanText, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(cleanText, "\n", "\r"),
+		"blank lines":      strings.ReplaceAll(cleanText, "\n", "\n\t\n"),
+		"byte-order mark":  "\ufeff" + cleanText,
+		"UTF-16":           utf16,
+		"spaces":           strings.ReplaceAll(cleanText, "\t", "   "),
+		"CSV":              "# a comment\n\"Time (s)\",\"Direction\"\n" + strings.ReplaceAll(cleanText, "\t", ", ") + ",\n",
+		"decimal commas":   strings.NewReplacer(".", ",", "\t", ";").Replace(cleanText),
+		"savetxt":          "0e+00 1.0e+00\n5e-01 -1.0e+00\n5e-01 -1.0e+00\n1.25e+00 +1\n",
+		"sizes":            "0\t512\n0.5\t-888\n0.5\t-888\n1.25\t999\n",
+		"size column":      "0\t1\t512\n0.5\t-1\t-512\n0.5\t-1\t512\n1.25\t1\t888\n",
+		"no marked dummy":  strings.ReplaceAll(cleanText, "\n", "\t0\n"),
+		"trailing padding": cleanText + "0\t0\n0\t0\n",
+	} {
+		assert.Equal(t, want, loadText(t, text), name)
+	}
+	want.Times = nil
+	assert.Equal(t, want, loadText(t, "direction\n1\n-1\n-1\n1\n0\n"))
+}
+
+func TestDummyMarks(t *testing.T) {
+	for _, text := range []string{
+		"0\t1\n1\t-888\n1\t-888\n2\t999\n3\t-1\n",
+		"0\t1\t0\n1\t-1\t1\n1\t-1\t1\n2\t1\t1\n3\t-1\t0\n",
+		"1\n-888\n-888\n888\n-1\n",
+	} {
+		got := loadText(t, text)
+		assert.Equal(t, []Direction{1, -1, -1, 1, -1}, got.Directions, text)
+		assert.Equal(t, []bool{false, true, true, true, false}, got.Dummy, text)
+	}
+}
+
+func TestOneFileOfSizesMakes888ASizeInTheWholeSet(t *testing.T) {
+	set, source := mustLoad(t, folderOf(t, map[string]string{"0-0": "0\t-888\n", "0-1": "0\t1448\n"}))
+	assert.Nil(t, set[0].Dummy)
+	assert.Equal(t, []string{sizesNote}, source.Notes)
+}
+
+func TestSuspectTextIsNoted(t *testing.T) {
+	set, source := mustLoad(t, folderOf(t, map[string]string{"0-0": "2\t1\n1\t1\n"}))
+	assert.Equal(t, []float64{2, 1}, set[0].Times)
+	require.Len(t, source.Notes, 2)
+	assert.Contains(t, source.Notes[0], "no cell is incoming")
+	assert.Contains(t, source.Notes[1], "times go backwards in 1 traces")
+}
+
+var badText = map[string]string{
+	cleanText + "1.3":               `line 5 ("1.3"): truncated or mixed: 1 columns, but the lines before have 2`,
+	cleanText + "1.3\t-":            `line 5 ("1.3\t-"): "-" is not a direction`,
+	"NaN\t1\n":                      "want a time in seconds",
+	"#N/A\t1\n":                     "want a time in seconds",
+	"time_ms,direction\n5,1\n":      "want a time in seconds",
+	"direction,size\n1,512\n":       "want a time in seconds",
+	"1\t0.5\n":                      `"0.5" is not a direction`,
+	"0\t1\n1\t0\n2\t1\n":            "a cell follows a direction of 0",
+	"0\t1\t0\n1\t1\t512\n":          "mixes dummy marks (0 or 1) with sizes",
+	"0\t1\t-512\n":                  "the size is negative",
+	"0\t536\t0\n":                   "the second of three columns must be +1 or -1",
+	"1600000000000000000\t536\t0\n": "too large to be in seconds",
+	"0 1 2 3 4\n":                   "at most 3 columns",
+	"\xd4\xc3\xb2\xa1\x02\x00":      "not cell text, npz, npy or a pickle",
+}
+
+func TestBadTextNamesFileLineAndCause(t *testing.T) {
+	for text, want := range badText {
+		dir := folderOf(t, map[string]string{"0-0": cleanText, "0-1": text, "0-2": "also bad"})
+		_, err := Load(t.Context(), dir)
+		assert.ErrorContains(t, err, filepath.Join(dir, "0-1"))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestParsingDoesNotAllocatePerLine(t *testing.T) {
+	text := []byte(strings.Repeat(cleanText, 1000))
+	assert.Less(t, testing.AllocsPerRun(3, func() { _, _ = parseCellText(text) }), 10.0)
+}
+
+func FuzzCellText(f *testing.F) {
+	f.Add("0\t1\t1\n0\t1\t1\n2,5\t-888\t0\n")
+	for text := range badText {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		first, err := parseCellText([]byte(text))
+		if err != nil || len(first.directions) == 0 {
+			return
+		}
+		trace := first.trace(first.sizes)
+		require.NoError(t, trace.validate())
+		second, err := parseCellText(formatCellText(trace, true))
+		require.NoError(t, err)
+		require.Equal(t, trace, second.trace(second.sizes))
+	})
+}
