@@ -100,19 +100,19 @@ func TestBadArrays(t *testing.T) {
 		"no cell is incoming":                      {{slices.Repeat([]float32{1, 0}, MinCells)}, label},
 	} {
 		_, err := Load(t.Context(), pairOf(t, xy[0], xy[1]))
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 
 	x := pairOf(t, trace, label)
 	y := filepath.Join(filepath.Dir(x), "y_a.npy")
 	_, err := Load(t.Context(), y)
-	assert.ErrorContains(t, err, "give the file of traces")
+	require.ErrorContains(t, err, "give the file of traces")
 	require.NoError(t, os.Remove(y))
 	_, err = Load(t.Context(), x)
-	assert.ErrorContains(t, err, "its labels are missing: open "+y)
+	require.ErrorContains(t, err, "its labels are missing: open "+y)
 	require.NoError(t, os.Truncate(x, 132))
 	_, err = Load(t.Context(), x)
-	assert.ErrorContains(t, err, x+": truncated or damaged: the shape [1 2] declares 8 bytes of data, but there are 4")
+	require.ErrorContains(t, err, x+": truncated or damaged: the shape [1 2] declares 8 bytes of data, but there are 4")
 }
 
 func TestTruncatedFilesAreRefused(t *testing.T) {
@@ -120,8 +120,8 @@ func TestTruncatedFilesAreRefused(t *testing.T) {
 		content := contentOf(t, fixtures+name)
 		for _, size := range []int{0, 3, len(content) / 2, len(content) - 1} {
 			_, err := Load(t.Context(), folderOf(t, map[string]string{filepath.Base(name): content[:size]}))
-			assert.ErrorContains(t, err, filepath.Base(name))
-			assert.ErrorContains(t, err, "truncated")
+			require.ErrorContains(t, err, filepath.Base(name))
+			require.ErrorContains(t, err, "truncated")
 		}
 	}
 }
@@ -130,7 +130,7 @@ func TestDamageInsideAnArchiveIsNoticed(t *testing.T) {
 	const from, to = "\x00\x00\xf4\x3f", "\x00\x00\xf8\x3f" // 1.25 and 1.5
 	damaged := strings.Replace(contentOf(t, fixtures+"times/float64-stored.npz"), from, to, 1)
 	_, err := Load(t.Context(), folderOf(t, map[string]string{"a.npz": damaged}))
-	assert.ErrorContains(t, err, "checksum")
+	require.ErrorContains(t, err, "checksum")
 }
 
 func FuzzArrayPair(f *testing.F) {

@@ -92,8 +92,8 @@ func TestBadTextNamesFileLineAndCause(t *testing.T) {
 	for text, want := range badText {
 		dir := folderOf(t, map[string]string{"0-0": cleanText, "0-1": text, "0-2": "also bad"})
 		_, err := Load(t.Context(), dir)
-		assert.ErrorContains(t, err, filepath.Join(dir, "0-1"))
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, filepath.Join(dir, "0-1"))
+		require.ErrorContains(t, err, want)
 	}
 }
 

@@ -53,7 +53,7 @@ func TestTheSameDataTwiceIsRefused(t *testing.T) {
 		{dir, dir + "/"}, {dir, link}, {dir, filepath.Join(dir, "0-0")}, {pair, pair + "/X_test.pkl"}, {archive, archive + ":X_b"},
 	} {
 		_, err := Load(t.Context(), paths...)
-		assert.ErrorContains(t, err, "given twice", paths)
+		require.ErrorContains(t, err, "given twice", paths)
 	}
 	set, _ := mustLoad(t, archive+":X_b", archive+":X_a")
 	_, sites := namesAndSites(set)
@@ -68,10 +68,10 @@ func TestBadFolders(t *testing.T) {
 		"several data sets (test.npz, train.npz": {"train.npz": "", "test.npz": ""},
 	} {
 		_, err := Load(t.Context(), folderOf(t, files))
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 	_, err := Load(t.Context(), filepath.Join(t.TempDir(), "missing"))
-	assert.ErrorIs(t, err, fs.ErrNotExist)
+	require.ErrorIs(t, err, fs.ErrNotExist)
 }
 
 func TestLoadStopsWhenCancelled(t *testing.T) {
@@ -79,7 +79,7 @@ func TestLoadStopsWhenCancelled(t *testing.T) {
 	cancel()
 	for _, path := range []string{folderOf(t, map[string]string{"0-0": cleanText}), fixtures + "times/float16.npz"} {
 		_, err := Load(ctx, path)
-		assert.ErrorIs(t, err, context.Canceled)
+		require.ErrorIs(t, err, context.Canceled)
 	}
 }
 

@@ -60,7 +60,7 @@ func TestOnlyTraceFilesAreReplaced(t *testing.T) {
 	for _, other := range []string{"README.md", "notes-1.txt", ".hidden", "0-5/0-0"} {
 		dir := folderOf(t, map[string]string{"9-9": cleanText, other: "# mine\n"})
 		before := filesIn(t, dir)
-		assert.ErrorContains(t, WriteCellText(t.Context(), dir, defended, WriteOptions{Replace: true}), "not a trace file")
+		require.ErrorContains(t, WriteCellText(t.Context(), dir, defended, WriteOptions{Replace: true}), "not a trace file")
 		assert.Equal(t, before, filesIn(t, dir))
 	}
 
@@ -96,7 +96,7 @@ func TestCheckOutputDir(t *testing.T) {
 	t.Chdir(dir)
 	require.NoError(t, CheckOutputDir("a/b/c", false))
 	for path, want := range map[string]string{"": "no output folder", ".": "working folder", "file": "not a directory", "file/out": "not a directory"} {
-		assert.ErrorContains(t, CheckOutputDir(path, true), want)
+		require.ErrorContains(t, CheckOutputDir(path, true), want)
 	}
 	assert.Equal(t, map[string]string{"file": ""}, filesIn(t, dir))
 }

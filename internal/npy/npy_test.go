@@ -21,7 +21,7 @@ func TestWriteFloat32GivesNumPysOwnBytes(t *testing.T) {
 	require.NoError(t, npy.WriteFloat32(&got, 2, 3, []float32{1, -2.5, 3, 0, 0.125, 6}))
 	assert.Equal(t, want, got.Bytes())
 
-	assert.ErrorContains(t, npy.WriteFloat32(&got, 2, 3, make([]float32, 5)), "5 values do not fill 2 rows of 3")
+	require.ErrorContains(t, npy.WriteFloat32(&got, 2, 3, make([]float32, 5)), "5 values do not fill 2 rows of 3")
 	assert.Error(t, npy.WriteFloat32(&got, -1, -1, make([]float32, 1)))
 }
 
@@ -66,7 +66,7 @@ func TestReadHeader(t *testing.T) {
 		"not describe a plain":      version2("{'descr': [('a', '<i4')], 'fortran_order': False, 'shape': (1,)}"),
 	} {
 		_, _, err := npy.ReadHeader(strings.NewReader(file))
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 }
 
@@ -77,7 +77,7 @@ func TestShapeMustMatchTheData(t *testing.T) {
 		"impossible": {1 << 30, 1 << 30, 1 << 30},
 	} {
 		_, err := npy.NewArray(npy.Header{DType: npy.DType{Kind: npy.Int, Size: 4}, Shape: shape}, nil, 0, 16)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 }
 

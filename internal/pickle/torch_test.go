@@ -40,11 +40,11 @@ func TestReadStateDictNamesOtherFiles(t *testing.T) {
 		"written/matrix.npy": "not a checkpoint from PyTorch 1.6 or later",
 	} {
 		_, err := ReadStateDict(fixtures + name)
-		assert.ErrorContains(t, err, name)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, name)
+		require.ErrorContains(t, err, want)
 	}
 	_, err := ReadStateDict(fixtures + "missing.pth")
-	assert.ErrorIs(t, err, fs.ErrNotExist)
+	require.ErrorIs(t, err, fs.ErrNotExist)
 }
 
 // twoFloats describes a tensor of two values at offset 0 of a storage of two.
@@ -76,7 +76,7 @@ func TestViewsStayInsideTheirStorage(t *testing.T) {
 		"has no data/7":                {"V0", "V7"},
 	} {
 		_, err := readCheckpoint(checkpointOf(t, strings.Replace(twoFloats, change[0], change[1], 1)))
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 }
 
