@@ -2,7 +2,6 @@ package attacks
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/frugal-wf/frugal/internal/modelfile"
@@ -49,9 +48,6 @@ func fromFile(file modelfile.File, compute Compute) (*Model, error) {
 	saved.Compute = compute
 	if err := saved.resolve(); err != nil {
 		return nil, err
-	}
-	if len(file.Labels) == 0 {
-		return nil, errors.New("the model has no labels")
 	}
 	network, err := build(saved.Config, file.Labels)
 	if err != nil {

@@ -24,7 +24,20 @@ func newModel(network *supervised.Network, cfg Config, report Report) (*Model, e
 	if err != nil {
 		return nil, err
 	}
+	cfg.Data, cfg.Defense, cfg.Progress = nil, nil, nil
 	return &Model{supervised.Hold(network), snapshot, cfg, report}, nil
+}
+
+// Untrained returns the model that Train would start from: random weights, and an output for each site of cfg.Data.
+func Untrained(cfg Config) (*Model, error) {
+	if err := cfg.resolve(); err != nil {
+		return nil, err
+	}
+	network, err := build(cfg, cfg.Data.Sites())
+	if err != nil {
+		return nil, err
+	}
+	return newModel(network, cfg, Report{})
 }
 
 // Name returns the attack's name.

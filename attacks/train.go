@@ -60,7 +60,6 @@ func Train(ctx context.Context, cfg Config) (*Model, error) {
 	if cfg.Defense != nil {
 		report.RetrainedAgainst = cfg.Defense.Name()
 	}
-	cfg.Data, cfg.Defense, cfg.Progress = nil, nil, nil
 	return newModel(network, cfg, report)
 }
 

@@ -1,8 +1,13 @@
 package main
 
-import "github.com/frugal-wf/frugal/defenses"
+import (
+	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/frugal"
+)
 
 // catalogue returns every defence that --defense accepts. The flags are for those that run a network.
-func (a *app) catalogue(_ computeFlags) defenses.Catalogue {
-	return defenses.Builtin()
+func (a *app) catalogue(compute frugal.Compute) defenses.Catalogue {
+	catalogue := defenses.Builtin()
+	catalogue.AddLoader(frugal.FileKind, func(path string) (defenses.Defense, error) { return frugal.Load(path, compute) })
+	return catalogue
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
@@ -11,13 +10,14 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/frugal"
 )
 
 type defendFlags struct {
 	data      []string
 	spec, out string
 	seed      uint64
-	compute   computeFlags
+	compute   frugal.Compute
 	write     dataset.WriteOptions
 }
 
@@ -36,7 +36,7 @@ func (a *app) defendCommand() *cobra.Command {
 		Long: `Defend a data set, write one file of cell text per trace, and report what the defence cost.
 
 SPEC is a file from frugal train, or name[:key=value,...].
-The names are: ` + strings.Join(a.catalogue(computeFlags{}).Names(), ", ") + ".",
+The names are: ` + strings.Join(a.catalogue(frugal.Compute{}).Names(), ", ") + ".",
 		Example: "  frugal defend --data traces --defense random:overhead=0.3 --out defended",
 		Args:    onlyFlags,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.defend(cmd.Context(), flags) },
@@ -61,9 +61,6 @@ func (a *app) defend(ctx context.Context, flags defendFlags) error {
 	defense, err := a.catalogue(flags.compute).Open(flags.spec)
 	if err != nil {
 		return err
-	}
-	if closer, ok := defense.(io.Closer); ok {
-		defer closer.Close()
 	}
 	traces, err := a.loadData(ctx, flags.data)
 	if err != nil {

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/frugal-wf/frugal/frugal"
+	"github.com/frugal-wf/frugal/internal/settings"
 )
 
 const (
@@ -46,15 +49,15 @@ func limitCores(cmd *cobra.Command) {
 	}
 }
 
-// computeFlags says where and how networks run. It converts to cgo.Options.
-type computeFlags struct {
-	Device    string
-	Precision string
-	Threads   int
+// addSettingFlags adds a flag for each setting of the config that config points to.
+func addSettingFlags(cmd *cobra.Command, config any) {
+	for _, setting := range settings.Of(config) {
+		cmd.Flags().Var(setting, setting.Name(), setting.Help())
+	}
 }
 
 // addComputeFlags adds --device, --precision and --threads.
-func addComputeFlags(cmd *cobra.Command, c *computeFlags) {
+func addComputeFlags(cmd *cobra.Command, c *frugal.Compute) {
 	addChoiceFlag(cmd, &c.Device, "device", "where networks run", "auto", "cpu", "cuda")
 	addChoiceFlag(cmd, &c.Precision, "precision", "the arithmetic of networks", "auto", "float32")
 	addThreadsFlag(cmd, &c.Threads)

@@ -54,7 +54,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root := commandGroup("frugal", "Train, apply and measure website-fingerprinting defences",
 		a.setupCommand(),
 		a.dataCommand(),
+		a.trainCommand(),
 		a.defendCommand(),
+		a.attackCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(usageError)

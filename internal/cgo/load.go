@@ -35,7 +35,7 @@ func load() error {
 	runtime.LockOSThread() // the loader's message belongs to the thread
 	defer runtime.UnlockOSThread()
 	if message := C.frugal_load(cPath); message != nil {
-		return fmt.Errorf("cannot load %s: %s; run `frugal setup` again", path, C.GoString(message))
+		return fmt.Errorf("cannot load %s: %s; delete that file and run `frugal setup`", path, C.GoString(message))
 	}
 	library.loaded = true
 	return nil

@@ -3,6 +3,7 @@ package supervised
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -34,6 +35,9 @@ type Network struct {
 
 // New builds a network with fresh weights.
 func New(engine cgo.Engine, design Design, sites []string, seedValue uint64) (*Network, error) {
+	if len(sites) == 0 {
+		return nil, errors.New("a classifier needs at least one site")
+	}
 	n := &Network{Engine: engine, Sites: sites, design: design, classOf: map[string]int{}}
 	for class, site := range sites {
 		n.classOf[site] = class

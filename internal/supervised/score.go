@@ -19,6 +19,9 @@ type Verdict struct {
 
 // Judge classifies traces whose sites the network knows.
 func (n *Network) Judge(ctx context.Context, traces dataset.Set) ([]Verdict, error) {
+	if err := traces.Validate(); err != nil {
+		return nil, err
+	}
 	classes, err := n.Classes(traces)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,109 @@
+package frugal
+
+import (
+	"context"
+	"slices"
+
+	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/cgo"
+	"github.com/frugal-wf/frugal/internal/nn"
+	"github.com/frugal-wf/frugal/internal/seed"
+)
+
+// Agent decides where dummy cells go: a frozen encoder, and the policy on top of it. It is a defenses.Defense that
+// sees whole traces. It is safe for concurrent use, except while a Learner updates it.
+type Agent struct {
+	config         Config
+	engine         cgo.Engine
+	encoder, actor model
+}
+
+// model is a network with its weights.
+type model struct {
+	layers  nn.Sequential
+	weights nn.Weights
+}
+
+func (m model) apply(s *cgo.Scope, rows cgo.Tensor) cgo.Tensor {
+	return m.layers.Forward(nn.Pass{Scope: s}, nn.Signal{Rows: rows}).Rows
+}
+
+// newPerceptron builds the actor or a critic: two layers, from a state to one value per block.
+func newPerceptron(s *cgo.Scope, cfg *Config, name string) model {
+	b := &nn.Builder{Scope: s, Rand: seed.New(cfg.Seed, name, 0)}
+	layers := nn.Sequential{b.Linear("fc1", cfg.blocks(), cfg.Hidden, true), nn.ReLU{}, b.Linear("fc2", cfg.Hidden, cfg.blocks(), true)}
+	return model{layers, b.Weights}
+}
+
+// NewAgent pre-trains the encoder on cfg.Data, and returns an agent whose policy has yet to learn.
+func NewAgent(ctx context.Context, cfg Config) (*Agent, error) {
+	agent, err := newAgent(&cfg)
+	if err != nil {
+		return nil, err
+	}
+	pretrained, err := pretrainEncoder(ctx, agent.engine, &cfg)
+	if err != nil {
+		return nil, err
+	}
+	return agent, agent.engine.Run(func(s *cgo.Scope) { agent.encoder.weights.Copy(s, pretrained.Weights) })
+}
+
+// newAgent resolves cfg, and builds an agent with random weights.
+func newAgent(cfg *Config) (*Agent, error) {
+	if err := cfg.resolve(); err != nil {
+		return nil, err
+	}
+	engine, err := cgo.NewEngine(cfg.Compute)
+	if err != nil {
+		return nil, err
+	}
+	agent := &Agent{config: cfg.withoutData(), engine: engine}
+	return agent, agent.run(func(s *cgo.Scope) {
+		b := &nn.Builder{Scope: s, Rand: seed.New(cfg.Seed, "encoder", 0)}
+		layers := cfg.encoder().layers(b)
+		agent.encoder, agent.actor = model{layers, b.Weights}, newPerceptron(s, cfg, "actor")
+	})
+}
+
+// run does work on one core. The agent's networks are too small to gain from more.
+func (a *Agent) run(work func(*cgo.Scope)) error { return a.engine.WithThreads(1).Run(work) }
+
+func (a *Agent) weights() nn.Weights {
+	return slices.Concat(a.encoder.weights.Under("encoder."), a.actor.weights.Under("actor."))
+}
+
+// Overhead returns the budget that the agent was trained for, and defends with.
+func (a *Agent) Overhead() float64 { return a.config.Overhead }
+
+// States returns the encoder's view of each trace, one value per block: the input for a policy of your own.
+func (a *Agent) States(traces dataset.Set) (states [][]float32, err error) {
+	if len(traces) == 0 {
+		return nil, nil
+	}
+	err = a.run(func(s *cgo.Scope) { states = a.byTrace(a.encode(s, traces)) })
+	return states, err
+}
+
+func (a *Agent) encode(s *cgo.Scope, traces dataset.Set) cgo.Tensor {
+	return s.Only(func() cgo.Tensor { return a.encoder.apply(s, a.config.encoder().input(s, traces).Rows) })
+}
+
+func (a *Agent) byTrace(t cgo.Tensor) [][]float32 {
+	return slices.Collect(slices.Chunk(cgo.Read[float32](t), a.config.blocks()))
+}
+
+// forbidden marks the blocks past each trace's end.
+func (a *Agent) forbidden(s *cgo.Scope, traces dataset.Set) cgo.Tensor {
+	blocks := a.config.blocks()
+	mask := slices.Repeat([]bool{true}, len(traces)*blocks)
+	for i, trace := range traces {
+		clear(mask[i*blocks:][:a.config.allowedBlocks(trace.Len())])
+	}
+	return cgo.From(s, mask, len(traces), blocks)
+}
+
+// logPolicy returns log π(·|s). The artifact masks only when it selects; we mask the logits, so the losses see it too.
+func (a *Agent) logPolicy(s *cgo.Scope, states, forbidden cgo.Tensor) cgo.Tensor {
+	const never = -1e9 // finite, so that π·log π is 0 there and not NaN
+	return s.LogSoftmax(s.Fill(a.actor.apply(s, states), forbidden, never))
+}

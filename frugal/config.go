@@ -1,0 +1,145 @@
+package frugal
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/frugal-wf/frugal/attacks"
+	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/settings"
+)
+
+// Compute says where and how arithmetic runs. Its zero value picks the fastest that the machine offers.
+type Compute = attacks.Compute
+
+// Config holds every setting of a run. Only Data is required: a zero field takes the default in its tag. Where zero is
+// a meaningful choice the field is a pointer, set as in Epsilon: new(0.0).
+//
+// "Artifact" is the code that the paper's authors published. docs/frugal.md tabulates where the two differ.
+type Config struct {
+	// Data holds the undefended traces to learn from.
+	Data dataset.Set `json:"-"`
+
+	Overhead float64 `json:"overhead" default:"0.3" range:">0,10" help:"dummy cells per real cell, as a fraction"`
+
+	InputLength   int `json:"input_length" default:"5000" range:"500,50000" help:"d: cells of a trace that the agent and the classifier read"`
+	BlockSize     int `json:"block_size" default:"5" range:"1,100" help:"K: cells per block"`
+	BlocksPerStep int `json:"blocks_per_step" default:"5" range:"1,100" help:"n: blocks chosen in a step"`
+	// The paper draws Poisson counts with rate π(a|s) and never uses them; the artifact always inserts one cell.
+	// A bare draw would mostly insert nothing, so the default is one cell plus the draw.
+	Counts string `json:"counts" default:"poisson" oneof:"poisson,one" help:"dummies per chosen block: poisson, for 1 + Poisson(its probability), or one"`
+
+	Classifier       string   `json:"classifier" default:"df-small" help:"the attack network that gives the reward"`
+	ClassifierEpochs int      `json:"classifier_epochs" default:"30" range:"1,100000" help:"epochs of the classifier's pre-training"`
+	ClassifierBatch  int      `json:"classifier_batch" default:"64" range:"2,4096" help:"traces per step of the classifier's pre-training"`
+	ClassifierRate   float64  `json:"classifier_rate" range:">0,1" help:"learning rate of the classifier's pre-training (default: the attack's own)"`
+	Validation       *float64 `json:"validation" default:"0.1" range:"0,0.5" help:"share of the traces that picks the best epoch of each pre-training"`
+
+	// No source says how the encoder is pre-trained.
+	EncoderEpochs int     `json:"encoder_epochs" default:"30" range:"1,100000" help:"epochs of the encoder's pre-training"`
+	EncoderBatch  int     `json:"encoder_batch" default:"128" range:"2,4096" help:"traces per step of the encoder's pre-training"`
+	EncoderRate   float64 `json:"encoder_rate" default:"0.001" range:">0,1" help:"Adam's rate for the encoder"`
+
+	GoodsampleSize       int      `json:"goodsample_size" default:"20" range:"1,1000000" help:"traces per site that the agent trains on"`
+	GoodsampleConfidence *float64 `json:"goodsample_confidence" default:"0.9" range:"0,1" help:"probability that the classifier must give a trace's own site"`
+
+	// The paper's value. The artifact rewards 1 − f(y|x) instead, and has no ε.
+	Epsilon *float64 `json:"epsilon" default:"0.01" range:"0,100" help:"ε: weight of the other sites in the reward"`
+	// The paper gives no interval. The artifact fine-tunes on two copies of one trace, which spoils batch normalisation.
+	TuneEvery int      `json:"tune_every" default:"5" range:"1,1000" help:"U: steps of each trace between fine-tunings of the classifier"`
+	TuneShare *float64 `json:"tune_share" default:"0.125" range:"0,1" help:"share of the defended traces that fine-tuning learns from; 0 keeps the classifier fixed"`
+	TuneRate  float64  `json:"tune_rate" default:"0.001" range:">0,1" help:"Adam's rate for fine-tuning"`
+
+	Passes   int `json:"passes" default:"1" range:"1,100000" help:"episodes per Goodsample trace"`
+	Parallel int `json:"parallel" default:"64" range:"1,4096" help:"traces stepped together"`
+	Hidden   int `json:"hidden" default:"125" range:"1,4096" help:"hidden units of the actor and each critic"`
+	// The paper's value; the artifact has 0.99.
+	Gamma *float64 `json:"gamma" default:"0.9" range:"0,1" help:"γ: the discount"`
+	// The paper does not say. The artifact sums n values yet bootstraps from one, which shrinks the discount n-fold.
+	Combine string  `json:"combine" default:"mean" oneof:"mean,sum" help:"how the chosen blocks' values make one: mean or sum"`
+	Alpha   float64 `json:"alpha" default:"0.01" range:">0,100" help:"α: the first weight of the entropy bonus"`
+	// The artifact's value. The paper's is minus the number of blocks; under either, α can only fall.
+	TargetEntropy *float64 `json:"target_entropy" default:"-5" range:"-100000,100" help:"H0: the entropy, in nats, that α steers towards"`
+	ActorRate     float64  `json:"actor_rate" default:"0.0003" range:">0,1" help:"Adam's rate for the actor"`
+	CriticRate    float64  `json:"critic_rate" default:"0.003" range:">0,1" help:"Adam's rate for the critics"`
+	AlphaRate     float64  `json:"alpha_rate" default:"0.0003" range:">0,1" help:"Adam's rate for log α"`
+	// The artifact's soft update. The paper copies the critics whole, at an interval that it does not give.
+	Tau            float64 `json:"tau" default:"0.005" range:">0,1" help:"τ: how far the target critics move at each refresh; 1 copies"`
+	TargetEvery    int     `json:"target_every" default:"5" range:"1,1000000" help:"updates between refreshes of the target critics"`
+	Batch          int     `json:"batch" default:"32" range:"1,4096" help:"transitions per update"`
+	StepsPerUpdate int     `json:"steps_per_update" default:"16" range:"1,100000" help:"steps, summed over traces, per update of the actor and critics"`
+	// The artifact's never fills. Rewards go stale as the classifier adapts, and memory must stay flat.
+	Replay int `json:"replay" default:"65536" range:"2,4000000" help:"transitions kept for replay"`
+
+	// Seed fixes the run, on one machine and thread count.
+	Seed    uint64  `json:"seed"`
+	Compute Compute `json:"-"`
+
+	// Checkpoint, if set, is a file that Train saves its state to and, when it exists, resumes from.
+	Checkpoint string `json:"-"`
+	// CheckpointEvery is the time between saves, by default a minute. Cancellation saves too.
+	CheckpointEvery time.Duration `json:"-"`
+	// Holdout holds undefended traces on which the policy is measured as it learns. They never influence it.
+	// By default they are traces of Data outside Goodsample or, if there are too few, Goodsample's own.
+	Holdout dataset.Set `json:"-"`
+	// Progress, if set, is called often. Logger, if set, gets each loss at regular points of the run.
+	Progress func(Progress) `json:"-"`
+	Logger   *slog.Logger   `json:"-"`
+}
+
+// Progress says how far a phase of training has come.
+type Progress struct {
+	// Phase is "classifier" or "encoder", which count epochs, or "policy", which counts dummy cells.
+	Phase       string
+	Done, Total int
+}
+
+// resolve fills in the defaults and checks the settings.
+func (cfg *Config) resolve() error {
+	if err := settings.Resolve(cfg); err != nil {
+		return err
+	}
+	if cfg.CheckpointEvery <= 0 {
+		cfg.CheckpointEvery = time.Minute
+	}
+	if cfg.Progress == nil {
+		cfg.Progress = func(Progress) {}
+	}
+	if cfg.Logger == nil {
+		cfg.Logger = slog.New(slog.DiscardHandler)
+	}
+	if cfg.Replay <= cfg.Batch {
+		return fmt.Errorf("replay is %d; it must hold more than one batch of %d", cfg.Replay, cfg.Batch)
+	}
+	if err := attacks.CheckName(cfg.Classifier); err != nil {
+		return fmt.Errorf("classifier: %w", err)
+	}
+	return nil
+}
+
+// withoutData returns a copy that keeps no traces alive.
+func (cfg *Config) withoutData() Config {
+	settingsOnly := *cfg
+	settingsOnly.Data, settingsOnly.Holdout = nil, nil
+	return settingsOnly
+}
+
+// blocks returns the size of the state, and the number of actions.
+func (cfg *Config) blocks() int { return cfg.InputLength / cfg.BlockSize }
+
+// allowedBlocks returns how many blocks may be chosen in a trace of the given length.
+//
+// The paper redraws blocks past the trace's end; the artifact allows the whole blocks, which we follow. A trace shorter
+// than one block still has the first, so that every budget can be spent.
+func (cfg *Config) allowedBlocks(cells int) int {
+	return min(max(cells/cfg.BlockSize, 1), cfg.blocks())
+}
+
+// reportEpochs returns a callback that logs the epochs of a pre-training.
+func (cfg *Config) reportEpochs(phase string) func(attacks.Epoch) {
+	return func(e attacks.Epoch) {
+		cfg.Logger.Debug(phase, "epoch", e.Number, "loss", e.Loss, "validation_accuracy", e.ValidationAccuracy)
+		cfg.Progress(Progress{phase, e.Number, e.Of})
+	}
+}

@@ -1,0 +1,65 @@
+package frugal
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/cgo"
+)
+
+// groupTraces is how many traces one core steps together when defending.
+const groupTraces = 64
+
+// Name implements defenses.Defense.
+func (*Agent) Name() string { return "frugal" }
+
+// Defend implements defenses.Defense. Each trace gains exactly floor(overhead·cells) outgoing dummies; none of its
+// cells is moved, delayed or lost.
+func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Draw) (dataset.Set, error) {
+	if err := traces.Validate(); err != nil {
+		return nil, err
+	}
+	// Traces of like length need a like number of steps, so groups stay full. The longest go first, to finish together.
+	order := make([]int, len(traces))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(traces[j].Len(), traces[i].Len()) })
+	groups := slices.Collect(slices.Chunk(order, groupTraces))
+
+	engine := a.engine
+	if draw.Threads > 0 {
+		engine = engine.WithThreads(draw.Threads)
+	}
+	defended := make(dataset.Set, len(traces))
+	err := engine.Each(ctx, len(groups), func(s *cgo.Scope, g int) {
+		episodes := make([]*Episode, len(groups[g]))
+		for i, index := range groups[g] {
+			episodes[i] = NewEpisode(traces[index], a.config.Overhead, draw.Rand(traces[index]))
+		}
+		a.finish(ctx, s, slices.Clone(episodes))
+		for i, index := range groups[g] {
+			defended[index] = episodes[i].Trace()
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return defended, nil
+}
+
+// finish steps the episodes to their ends. It reorders the slice.
+func (a *Agent) finish(ctx context.Context, s *cgo.Scope, episodes []*Episode) {
+	for {
+		if episodes = slices.DeleteFunc(episodes, (*Episode).Done); len(episodes) == 0 {
+			return
+		}
+		s.Check(ctx.Err())
+		for i, action := range a.act(s, episodes, Greedy) {
+			episodes[i].Apply(action)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package frugal
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/cgo"
+	"github.com/frugal-wf/frugal/internal/nn"
+	"github.com/frugal-wf/frugal/internal/seed"
+)
+
+// Learner improves an agent's policy by discrete soft actor-critic, from transitions with any reward.
+// It is not safe for concurrent use.
+type Learner struct {
+	agent            *Agent
+	critics, targets [2]model
+	logAlpha         nn.Weights
+	replay           *replay
+
+	criticOptimizers               [2]*nn.Optimizer
+	actorOptimizer, alphaOptimizer *nn.Optimizer
+}
+
+// Losses reports on an update. Each figure is from before its own step.
+type Losses struct {
+	Critic1     float64 `json:"critic1_loss"`
+	Critic2     float64 `json:"critic2_loss"`
+	Actor       float64 `json:"actor_loss"`
+	Temperature float64 `json:"temperature_loss"`
+	Alpha       float64 `json:"alpha"`
+	// Entropy is the policy's, in nats.
+	Entropy float64 `json:"entropy"`
+}
+
+// NewLearner returns a learner with the settings that the agent was made with.
+func NewLearner(agent *Agent) (*Learner, error) {
+	cfg := &agent.config
+	l := &Learner{agent: agent, replay: newReplay(cfg)}
+	return l, agent.run(func(s *cgo.Scope) {
+		for i := range l.critics {
+			name := fmt.Sprint("critic", i+1)
+			l.critics[i], l.targets[i] = newPerceptron(s, cfg, name), newPerceptron(s, cfg, name)
+			l.criticOptimizers[i] = nn.NewOptimizer(s, nn.Adam, cfg.CriticRate, l.critics[i].weights)
+		}
+		b := &nn.Builder{Scope: s}
+		b.Trainable("log_alpha", nn.Constant(math.Log(cfg.Alpha)), 1)
+		l.logAlpha = b.Weights
+		l.actorOptimizer = nn.NewOptimizer(s, nn.Adam, cfg.ActorRate, agent.actor.weights)
+		l.alphaOptimizer = nn.NewOptimizer(s, nn.Adam, cfg.AlphaRate, l.logAlpha)
+	})
+}
+
+// Remember stores a transition for replay.
+func (l *Learner) Remember(t Transition) error {
+	cfg := &l.agent.config
+	outside := func(i Insertion) bool { return i.At < 0 || i.At >= cfg.allowedBlocks(t.Before.Len())*cfg.BlockSize }
+	switch {
+	case len(t.Action) == 0 || len(t.Action) > cfg.BlocksPerStep:
+		return fmt.Errorf("the action has %d insertions; the agent makes 1 to %d", len(t.Action), cfg.BlocksPerStep)
+	case slices.ContainsFunc(t.Action, outside):
+		return fmt.Errorf("the action %v inserts outside the blocks that the agent may choose", t.Action)
+	case math.IsNaN(t.Reward) || math.IsInf(t.Reward, 0):
+		return fmt.Errorf("the reward is %v", t.Reward)
+	}
+	l.replay.add(t)
+	return nil
+}
+
+// Ready reports whether more than one batch has been remembered, which Update needs.
+func (l *Learner) Ready() bool { return l.replay.len() > l.agent.config.Batch }
+
+// Updates returns the number of updates so far.
+func (l *Learner) Updates() int { return l.actorOptimizer.Steps }
+
+// Update learns from one batch of remembered transitions.
+func (l *Learner) Update() (losses Losses, err error) {
+	if !l.Ready() {
+		return losses, errors.New("the learner has not yet remembered more than one batch")
+	}
+	cfg := &l.agent.config
+	batch := l.replay.sample(cfg.Batch, seed.New(cfg.Seed, "replay", l.Updates()))
+	err = l.agent.run(func(s *cgo.Scope) { losses = l.update(s, batch) })
+	return losses, err
+}
+
+// update steps the critics, the actor and α, in that order. The paper gives the soft Bellman, value and temperature
+// equations; the exact losses are the artifact's.
+func (l *Learner) update(s *cgo.Scope, batch []Transition) (losses Losses) {
+	agent, cfg := l.agent, &l.agent.config
+	before, after := make(dataset.Set, len(batch)), make(dataset.Set, len(batch))
+	rewards, discounts := make([]float64, len(batch)), make([]float64, len(batch))
+	for i, t := range batch {
+		before[i], after[i], rewards[i] = t.Before, t.After, t.Reward
+		if !t.Done { // the artifact has this inverted
+			discounts[i] = *cfg.Gamma
+		}
+	}
+	states, nextStates := agent.encode(s, before), agent.encode(s, after)
+	logAlpha := l.logAlpha[0].Tensor
+	losses.Alpha = math.Exp(logAlpha.Item())
+
+	// softValue is V(s) = Σ π(a|s)·min(Q1, Q2)(s, a) + α·H(s).
+	softValue := func(logPolicy, lowestQ cgo.Tensor) (value, entropy cgo.Tensor) {
+		policy := s.Exp(logPolicy)
+		entropy = s.Scale(s.Sum(s.Mul(policy, logPolicy), 1), -1)
+		return s.Add(s.Sum(s.Mul(policy, lowestQ), 1), s.Scale(entropy, losses.Alpha)), entropy
+	}
+	lowest := func(pair [2]model, states cgo.Tensor) cgo.Tensor {
+		return s.Min(pair[0].apply(s, states), pair[1].apply(s, states))
+	}
+
+	// Critics: (Q(s, chosen blocks) − z)², with z = r + γ·(1 − done)·V(s′) from the target critics.
+	nextValue, _ := softValue(agent.logPolicy(s, nextStates, agent.forbidden(s, after)), lowest(l.targets, nextStates))
+	target := s.MulAdd(nextValue, s.Cast(cgo.From(s, discounts), s.Exact), s.Cast(cgo.From(s, rewards), s.Exact))
+	blocks, shares := l.chosenBlocks(s, batch)
+	for i, loss := range []*float64{&losses.Critic1, &losses.Critic2} {
+		*loss = l.criticOptimizers[i].Step(s, func() cgo.Tensor {
+			return s.MeanSquaredError(s.Sum(s.Mul(s.PickColumns(l.critics[i].apply(s, states), blocks), shares), 1), target)
+		})
+	}
+
+	// Actor: −V(s), from the critics as they now are.
+	lowestQ := lowest(l.critics, states)
+	losses.Actor = l.actorOptimizer.Step(s, func() cgo.Tensor {
+		value, entropy := softValue(agent.logPolicy(s, states, agent.forbidden(s, before)), lowestQ)
+		losses.Entropy = s.Mean(entropy).Item()
+		return s.Scale(s.Mean(value), -1)
+	})
+
+	// Temperature: α·(H − H0), with H held constant.
+	losses.Temperature = l.alphaOptimizer.Step(s, func() cgo.Tensor {
+		return s.Scale(s.Mean(s.Exp(logAlpha)), losses.Entropy-*cfg.TargetEntropy)
+	})
+
+	if l.Updates()%cfg.TargetEvery == 0 {
+		for i, target := range l.targets {
+			target.weights.Follow(s, l.critics[i].weights, cfg.Tau)
+		}
+	}
+	return losses
+}
+
+// chosenBlocks returns each transition's blocks, and the share of each in the action's value.
+// An action cut short by the budget is filled up with shares of zero.
+func (l *Learner) chosenBlocks(s *cgo.Scope, batch []Transition) (blocks, shares cgo.Tensor) {
+	cfg := &l.agent.config
+	n := cfg.BlocksPerStep
+	indices, weights := make([]int64, len(batch)*n), make([]float64, len(batch)*n)
+	for i, t := range batch {
+		for j, insertion := range t.Action {
+			indices[i*n+j], weights[i*n+j] = int64(insertion.At/cfg.BlockSize), 1
+			if cfg.Combine == "mean" {
+				weights[i*n+j] /= float64(len(t.Action))
+			}
+		}
+	}
+	return cgo.From(s, indices, len(batch), n), s.Cast(cgo.From(s, weights, len(batch), n), s.Exact)
+}

@@ -1,0 +1,107 @@
+package frugal
+
+import (
+	"encoding/binary"
+	"math"
+	"math/rand/v2"
+
+	"github.com/frugal-wf/frugal/dataset"
+)
+
+// Transition is one step of one episode.
+type Transition struct {
+	// Before and After are what Episode.Observed returned around the step.
+	Before, After dataset.Trace
+	// Action is what Episode.Apply returned.
+	Action Action
+	Reward float64
+	Done   bool
+}
+
+// replay is a ring of the latest transitions. The encoder is frozen, so a state can be recomputed from its trace, which
+// at a bit per cell is a sixth of the size. Records are equal in size, so the ring is also its own checkpoint:
+//
+//	before, after   each a uint32 of cells, then one bit per cell, set for outgoing
+//	reward          float32
+//	done, count     a byte each
+//	positions       count uint32s, in room for BlocksPerStep
+type replay struct {
+	cells, maxInsertions, capacity int
+	// added counts every transition so far; the oldest have been overwritten.
+	added   int
+	records []byte
+}
+
+func newReplay(cfg *Config) *replay {
+	return &replay{cells: cfg.encoder().cells(), maxInsertions: cfg.BlocksPerStep, capacity: cfg.Replay}
+}
+
+func (r *replay) traceBytes() int  { return 4 + (r.cells+7)/8 }
+func (r *replay) recordBytes() int { return 2*r.traceBytes() + 6 + 4*r.maxInsertions }
+func (r *replay) len() int         { return min(r.added, r.capacity) }
+
+func (r *replay) record(i int) []byte { return r.records[i*r.recordBytes():][:r.recordBytes()] }
+
+func (r *replay) add(t Transition) {
+	if r.added < r.capacity {
+		r.records = append(r.records, make([]byte, r.recordBytes())...)
+	}
+	record := r.record(r.added % r.capacity)
+	r.added++
+	clear(record)
+	r.putTrace(record, t.Before)
+	r.putTrace(record[r.traceBytes():], t.After)
+	rest := record[2*r.traceBytes():]
+	binary.LittleEndian.PutUint32(rest, math.Float32bits(float32(t.Reward)))
+	if t.Done {
+		rest[4] = 1
+	}
+	rest[5] = byte(len(t.Action))
+	for i, insertion := range t.Action {
+		binary.LittleEndian.PutUint32(rest[6+4*i:], uint32(insertion.At))
+	}
+}
+
+// sample draws uniformly, with replacement. The traces hold only directions, and the insertions only positions.
+func (r *replay) sample(count int, random *rand.Rand) []Transition {
+	batch := make([]Transition, count)
+	for i := range batch {
+		record := r.record(random.IntN(r.len()))
+		rest := record[2*r.traceBytes():]
+		batch[i] = Transition{
+			Before: r.trace(record), After: r.trace(record[r.traceBytes():]),
+			Reward: float64(math.Float32frombits(binary.LittleEndian.Uint32(rest))), Done: rest[4] == 1,
+			Action: make(Action, rest[5]),
+		}
+		for j := range batch[i].Action {
+			batch[i].Action[j].At = int(binary.LittleEndian.Uint32(rest[6+4*j:]))
+		}
+	}
+	return batch
+}
+
+func (r *replay) putTrace(record []byte, trace dataset.Trace) {
+	directions := trace.Directions[:min(trace.Len(), r.cells)]
+	binary.LittleEndian.PutUint32(record, uint32(len(directions)))
+	for i, direction := range directions {
+		record[4+i/8] |= byte(direction+1) / 2 << (i % 8)
+	}
+}
+
+func (r *replay) trace(record []byte) dataset.Trace {
+	cells := int(binary.LittleEndian.Uint32(record))
+	directions := make([]dataset.Direction, (cells+7)/8*8)
+	for i, bits := range record[4:][:len(directions)/8] {
+		*(*[8]dataset.Direction)(directions[8*i:]) = directionsOfByte[bits]
+	}
+	return dataset.Trace{Directions: directions[:cells]}
+}
+
+var directionsOfByte = func() (table [256][8]dataset.Direction) {
+	for bits := range table {
+		for i := range 8 {
+			table[bits][i] = dataset.Direction(bits>>i&1)*2 - 1
+		}
+	}
+	return table
+}()
