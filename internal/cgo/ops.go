@@ -13,8 +13,8 @@ func (s *Scope) Cast(t Tensor, dtype DType) Tensor {
 	return s.call("to.dtype", t, dtype)
 }
 
-// Clone returns a copy of t.
-func (s *Scope) Clone(t Tensor) Tensor { return s.call("clone", t) }
+// CopyAs is Cast, but never shares t's memory.
+func (s *Scope) CopyAs(t Tensor, dtype DType) Tensor { return s.call("_to_copy", t, dtype) }
 
 // Contiguous returns t laid out in row-major order.
 func (s *Scope) Contiguous(t Tensor) Tensor { return s.call("contiguous", t) }
@@ -63,9 +63,6 @@ func (s *Scope) Shift(t Tensor, offset float64) Tensor { return s.call("add.Scal
 // Min returns the smaller of a and b, element by element.
 func (s *Scope) Min(a, b Tensor) Tensor { return s.call("minimum", a, b) }
 
-// AtLeast returns t with nothing below floor.
-func (s *Scope) AtLeast(t Tensor, floor float64) Tensor { return s.call("clamp_min", t, floor) }
-
 // Abs returns |t|.
 func (s *Scope) Abs(t Tensor) Tensor { return s.call("abs", t) }
 
@@ -94,6 +91,12 @@ func (s *Scope) CopyInPlace(t, source Tensor) { s.do("copy_", t, source) }
 
 // ZeroRowsInPlace clears the rows of t that index, of int64, lists.
 func (s *Scope) ZeroRowsInPlace(t, index Tensor) { s.do("index_fill_.int_Scalar", t, 0, index, 0) }
+
+// SubInPlace subtracts other from t.
+func (s *Scope) SubInPlace(t, other Tensor) { s.do("sub_.Tensor", t, other) }
+
+// MulInPlace multiplies t by other, element by element.
+func (s *Scope) MulInPlace(t, other Tensor) { s.do("mul_.Tensor", t, other) }
 
 // ScaleInPlace multiplies t by factor.
 func (s *Scope) ScaleInPlace(t Tensor, factor float64) { s.do("mul_.Scalar", t, factor) }

@@ -72,8 +72,14 @@ func (x Signal) shares(s *cgo.Scope) (shares cgo.Tensor, positions float64) {
 
 // moments returns the weighted mean and variance of each column.
 func moments(s *cgo.Scope, rows, shares cgo.Tensor) (mean, variance cgo.Tensor) {
-	wide := s.Cast(rows, s.Exact)
-	mean = s.MatMul(shares, wide)
-	squares := s.Only(func() cgo.Tensor { return s.MatMul(shares, s.Mul(wide, wide)) })
-	return mean, s.AtLeast(s.Sub(squares, s.Mul(mean, mean)), 0)
+	channels := rows.Shape()[1]
+	mean, variance = s.Zeros(s.Exact, channels), s.Zeros(s.Exact, channels)
+	s.Temporary(func() {
+		wide := s.CopyAs(rows, s.Exact)
+		s.CopyInPlace(mean, s.MatMul(shares, wide))
+		s.SubInPlace(wide, mean)
+		s.MulInPlace(wide, wide)
+		s.CopyInPlace(variance, s.MatMul(shares, wide))
+	})
+	return mean, variance
 }

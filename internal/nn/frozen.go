@@ -45,9 +45,9 @@ func (a Affine) folding(s *cgo.Scope, n cgo.Normalization) Affine {
 }
 
 func (a Affine) copy(s *cgo.Scope, dtype cgo.DType) Affine {
-	a.weight = s.Keep(s.Clone(s.Cast(a.weight, dtype)))
+	a.weight = s.Keep(s.CopyAs(a.weight, dtype))
 	if a.bias.Present() {
-		a.bias = s.Keep(s.Clone(s.Cast(a.bias, dtype)))
+		a.bias = s.Keep(s.CopyAs(a.bias, dtype))
 	}
 	return a
 }

@@ -84,4 +84,6 @@ func (Flatten) Forward(p Pass, x Signal) Signal {
 type Regroup struct{ Width int }
 
 // Forward implements Layer.
-func (r Regroup) Forward(p Pass, x Signal) Signal { return Signal{Rows: p.Reshape(x.Rows, -1, r.Width)} }
+func (r Regroup) Forward(p Pass, x Signal) Signal {
+	return Signal{Rows: p.Reshape(x.Rows, -1, r.Width)}
+}

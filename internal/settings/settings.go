@@ -2,10 +2,11 @@
 //
 // A setting is a field with a help tag. Its name is its JSON key. A zero field takes the value of its default tag; where
 // zero is itself a choice, the field is a pointer. The tag range:"a,b" gives inclusive limits, and an a that starts
-// with > is exclusive. The tag oneof:"x,y" lists a string's values.
+// with > is exclusive. The tag oneof:"x,y" lists a string's values. A preset is a tag that overrides some defaults.
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -32,13 +33,16 @@ func Of(config any) []Setting {
 }
 
 // Resolve gives the unset settings their defaults and checks the others.
-func Resolve(config any) error {
+func Resolve(config any) error { return ResolveWith(config, "") }
+
+// ResolveWith is Resolve, but prefers the values in the tags named preset.
+func ResolveWith(config any, preset string) error {
 	for _, s := range Of(config) {
 		var err error
 		if !s.value.IsZero() {
 			err = s.check()
-		} else if s.Default() != "" {
-			err = s.Set(s.Default())
+		} else if value := cmp.Or(s.tag.Get(preset), s.Default()); value != "" {
+			err = s.Set(value)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.Name(), err)
