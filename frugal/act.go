@@ -11,15 +11,14 @@ import (
 	"github.com/frugal-wf/frugal/internal/cgo"
 )
 
-// Mode is how an agent picks its blocks. The paper's prose takes the likeliest and its Algorithm 1 a random sample;
-// the artifact always takes the likeliest, and so never explores. We sample in training only.
+// Mode is how an agent picks its blocks. The artifact takes the likeliest even in training, and so never explores.
 type Mode int
 
 const (
-	// Greedy takes the likeliest blocks.
-	Greedy Mode = iota
-	// Explore samples blocks from the policy, without replacement.
-	Explore
+	// Top takes the likeliest blocks.
+	Top Mode = iota
+	// Sample draws blocks from the policy, without replacement.
+	Sample
 )
 
 // Act returns the next action for each episode, to be passed to its Apply.
@@ -44,7 +43,7 @@ func (a *Agent) act(s *cgo.Scope, episodes []*Episode, mode Mode) []Action {
 	for i, episode := range episodes {
 		logPolicy := logPolicies[i][:cfg.allowedBlocks(episode.Len())]
 		scores := logPolicy
-		if mode == Explore {
+		if mode == Sample {
 			scores = perturb(logPolicy, episode.random)
 		}
 		for _, block := range highest(scores, cfg.BlocksPerStep) {

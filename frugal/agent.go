@@ -2,6 +2,8 @@ package frugal
 
 import (
 	"context"
+	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/frugal-wf/frugal/dataset"
@@ -16,23 +18,8 @@ type Agent struct {
 	config         Config
 	engine         cgo.Engine
 	encoder, actor model
-}
-
-// model is a network with its weights.
-type model struct {
-	layers  nn.Sequential
-	weights nn.Weights
-}
-
-func (m model) apply(s *cgo.Scope, rows cgo.Tensor) cgo.Tensor {
-	return m.layers.Forward(nn.Pass{Scope: s}, nn.Signal{Rows: rows}).Rows
-}
-
-// newPerceptron builds the actor or a critic: two layers, from a state to one value per block.
-func newPerceptron(s *cgo.Scope, cfg *Config, name string) model {
-	b := &nn.Builder{Scope: s, Rand: seed.New(cfg.Seed, name, 0)}
-	layers := nn.Sequential{b.Linear("fc1", cfg.blocks(), cfg.Hidden, true), nn.ReLU{}, b.Linear("fc2", cfg.Hidden, cfg.blocks(), true)}
-	return model{layers, b.Weights}
+	// A state is (the encoder's output − centre)·gain.
+	centre, gain cgo.Tensor
 }
 
 // NewAgent pre-trains the encoder on cfg.Data, and returns an agent whose policy has yet to learn.
@@ -45,7 +32,32 @@ func NewAgent(ctx context.Context, cfg Config) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return agent, agent.engine.Run(func(s *cgo.Scope) { agent.encoder.weights.Copy(s, pretrained.Weights) })
+	return agent, agent.run(func(s *cgo.Scope) {
+		agent.encoder.weights.Copy(s, pretrained.Weights)
+		if *cfg.StateScale > 0 {
+			const enough = 2000
+			agent.standardise(s, choose(cfg.Data, enough, seed.New(cfg.Seed, "standardise", 0)))
+		}
+	})
+}
+
+// standardise centres each block's state on its mean over traces, and scales all alike.
+func (a *Agent) standardise(s *cgo.Scope, traces dataset.Set) {
+	states := a.encode(s, traces)
+	s.CopyInPlace(a.centre, s.Scale(s.Sum(states, 0), 1/float64(len(traces))))
+	centred := s.Sub(states, a.centre)
+	if variance := s.Mean(s.Mul(centred, centred)).Item(); variance > 1e-9 {
+		s.ScaleInPlace(a.gain, *a.config.StateScale/math.Sqrt(variance))
+	}
+}
+
+// choose returns up to count traces, at random and without replacement.
+func choose(traces dataset.Set, count int, random *rand.Rand) dataset.Set {
+	chosen := make(dataset.Set, min(count, len(traces)))
+	for i, index := range random.Perm(len(traces))[:len(chosen)] {
+		chosen[i] = traces[index]
+	}
+	return chosen
 }
 
 // newAgent resolves cfg, and builds an agent with random weights.
@@ -61,7 +73,8 @@ func newAgent(cfg *Config) (*Agent, error) {
 	return agent, agent.run(func(s *cgo.Scope) {
 		b := &nn.Builder{Scope: s, Rand: seed.New(cfg.Seed, "encoder", 0)}
 		layers := cfg.encoder().layers(b)
-		agent.encoder, agent.actor = model{layers, b.Weights}, newPerceptron(s, cfg, "actor")
+		agent.encoder, agent.actor = model{layers, b.Weights}, newActor(s, cfg)
+		agent.centre, agent.gain = b.Statistic("centre", nn.Constant(0), cfg.blocks()), b.Statistic("gain", nn.Constant(1), 1)
 	})
 }
 
@@ -69,7 +82,8 @@ func newAgent(cfg *Config) (*Agent, error) {
 func (a *Agent) run(work func(*cgo.Scope)) error { return a.engine.WithThreads(1).Run(work) }
 
 func (a *Agent) weights() nn.Weights {
-	return slices.Concat(a.encoder.weights.Under("encoder."), a.actor.weights.Under("actor."))
+	scaling := nn.Weights{{Name: "state.centre", Tensor: a.centre}, {Name: "state.gain", Tensor: a.gain}}
+	return slices.Concat(a.encoder.weights.Under("encoder."), scaling, a.actor.weights.Under("actor."))
 }
 
 // Overhead returns the budget that the agent was trained for, and defends with.
@@ -85,7 +99,9 @@ func (a *Agent) States(traces dataset.Set) (states [][]float32, err error) {
 }
 
 func (a *Agent) encode(s *cgo.Scope, traces dataset.Set) cgo.Tensor {
-	return s.Only(func() cgo.Tensor { return a.encoder.apply(s, a.config.encoder().input(s, traces).Rows) })
+	return s.Only(func() cgo.Tensor {
+		return s.Mul(s.Sub(a.encoder.apply(s, a.config.encoder().input(s, traces).Rows), a.centre), a.gain)
+	})
 }
 
 func (a *Agent) byTrace(t cgo.Tensor) [][]float32 {

@@ -1,6 +1,7 @@
 package frugal
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/frugal-wf/frugal/internal/cgo"
@@ -10,12 +11,10 @@ import (
 )
 
 // Import makes an agent of an encoder and an actor that the FRUGAL authors' code saved as PyTorch checkpoints.
-// The files hold no settings: cfg gives the overhead, and any size that was not the default. Counts defaults to "one"
-// here, as in that code.
+// The files hold no settings: cfg gives the overhead, and any size that was not the default. The agent acts as in that
+// code, unless cfg says otherwise: Recipe defaults to "paper" here, and Counts to "one".
 func Import(encoderPath, actorPath string, cfg Config) (*Agent, error) {
-	if cfg.Counts == "" {
-		cfg.Counts = "one"
-	}
+	cfg.Recipe, cfg.Counts = cmp.Or(cfg.Recipe, "paper"), cmp.Or(cfg.Counts, "one")
 	agent, err := newAgent(&cfg)
 	if err != nil {
 		return nil, err

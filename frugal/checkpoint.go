@@ -131,15 +131,15 @@ func (r *run) restore(file modelfile.File) error {
 	}
 	ring := r.learner.replay
 	ring.added, ring.records = state.Remembered, file.Blobs["replay"]
-	outsidePool := func(i int) bool { return i < 0 || i >= len(r.pool) }
-	if len(ring.records) != ring.len()*ring.recordBytes() || len(r.Running) != len(r.episodes) ||
-		len(state.Dummies) > len(r.episodes) || slices.ContainsFunc(r.Running, outsidePool) {
+	outsidePool := func(s slot) bool { return s.Trace < 0 || s.Trace >= len(r.pool) }
+	if len(ring.records) != ring.len()*ring.recordBytes() || len(r.Slots) != len(r.episodes) ||
+		len(state.Dummies) > len(r.episodes) || slices.ContainsFunc(r.Slots, outsidePool) {
 		return errInconsistent
 	}
-	for slot, dummies := range state.Dummies {
-		r.episodes[slot] = NewEpisode(r.pool[r.Running[slot]], r.cfg.Overhead, nil)
+	for i, dummies := range state.Dummies {
+		r.episodes[i] = NewEpisode(r.pool[r.Slots[i].Trace], r.cfg.Overhead, nil)
 		for _, at := range dummies {
-			r.episodes[slot].Apply(Action{{at, 1}})
+			r.episodes[i].Apply(Action{{at, 1}})
 		}
 	}
 	return r.weights().Load(r.agent.engine, file.Tensors)

@@ -16,6 +16,13 @@ const groupTraces = 64
 // Name implements defenses.Defense.
 func (*Agent) Name() string { return "frugal" }
 
+// at returns the same policy with another budget.
+func (a *Agent) at(overhead float64) defenses.Defense {
+	other := *a
+	other.config.Overhead = overhead
+	return &other
+}
+
 // Defend implements defenses.Defense. Each trace gains exactly floor(overhead·cells) outgoing dummies; none of its
 // cells is moved, delayed or lost.
 func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Draw) (dataset.Set, error) {
@@ -53,12 +60,16 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 
 // finish steps the episodes to their ends. It reorders the slice.
 func (a *Agent) finish(ctx context.Context, s *cgo.Scope, episodes []*Episode) {
+	mode := Sample
+	if a.config.Selection == "top" {
+		mode = Top
+	}
 	for {
 		if episodes = slices.DeleteFunc(episodes, (*Episode).Done); len(episodes) == 0 {
 			return
 		}
 		s.Check(ctx.Err())
-		for i, action := range a.act(s, episodes, Greedy) {
+		for i, action := range a.act(s, episodes, mode) {
 			episodes[i].Apply(action)
 		}
 	}

@@ -92,10 +92,7 @@ func (e *Env) Adapt(traces dataset.Set) (loss float64, used int, err error) {
 		return 0, 0, nil
 	}
 	random := seed.New(e.config.Seed, "adapt", e.optimizer.Steps)
-	batch := make(dataset.Set, max(int(math.Ceil(*e.config.TuneShare*float64(len(traces)))), 2))
-	for i, index := range random.Perm(len(traces))[:len(batch)] {
-		batch[i] = traces[index]
-	}
+	batch := choose(traces, max(int(math.Ceil(*e.config.TuneShare*float64(len(traces)))), 2), random)
 	if err := batch.Validate(); err != nil {
 		return 0, 0, err
 	}

@@ -42,7 +42,7 @@ func NewLearner(agent *Agent) (*Learner, error) {
 	return l, agent.run(func(s *cgo.Scope) {
 		for i := range l.critics {
 			name := fmt.Sprint("critic", i+1)
-			l.critics[i], l.targets[i] = newPerceptron(s, cfg, name), newPerceptron(s, cfg, name)
+			l.critics[i], l.targets[i] = newCritic(s, cfg, name), newCritic(s, cfg, name)
 			l.criticOptimizers[i] = nn.NewOptimizer(s, nn.Adam, cfg.CriticRate, l.critics[i].weights)
 		}
 		b := &nn.Builder{Scope: s}
@@ -62,8 +62,10 @@ func (l *Learner) Remember(t Transition) error {
 		return fmt.Errorf("the action has %d insertions; the agent makes 1 to %d", len(t.Action), cfg.BlocksPerStep)
 	case slices.ContainsFunc(t.Action, outside):
 		return fmt.Errorf("the action %v inserts outside the blocks that the agent may choose", t.Action)
-	case math.IsNaN(t.Reward) || math.IsInf(t.Reward, 0):
-		return fmt.Errorf("the reward is %v", t.Reward)
+	case math.IsNaN(t.Reward+t.RewardBefore) || math.IsInf(t.Reward+t.RewardBefore, 0):
+		return fmt.Errorf("the reward went from %v to %v; both must be finite", t.RewardBefore, t.Reward)
+	case t.Remaining < 0:
+		return fmt.Errorf("%d dummies cannot remain", t.Remaining)
 	}
 	l.replay.add(t)
 	return nil
@@ -90,17 +92,17 @@ func (l *Learner) Update() (losses Losses, err error) {
 // equations; the exact losses are the artifact's.
 func (l *Learner) update(s *cgo.Scope, batch []Transition) (losses Losses) {
 	agent, cfg := l.agent, &l.agent.config
+	logAlpha := l.logAlpha[0].Tensor
+	losses.Alpha = math.Exp(logAlpha.Item())
+	targetEntropy := *cfg.TargetEntropy
 	before, after := make(dataset.Set, len(batch)), make(dataset.Set, len(batch))
 	rewards, discounts := make([]float64, len(batch)), make([]float64, len(batch))
 	for i, t := range batch {
-		before[i], after[i], rewards[i] = t.Before, t.After, t.Reward
-		if !t.Done { // the artifact has this inverted
-			discounts[i] = *cfg.Gamma
-		}
+		before[i], after[i] = t.Before, t.After
+		rewards[i], discounts[i] = cfg.targetTerms(t, losses.Alpha)
+		targetEntropy += *cfg.EntropyShare * cfg.highestEntropy(t.Before) / float64(len(batch))
 	}
 	states, nextStates := agent.encode(s, before), agent.encode(s, after)
-	logAlpha := l.logAlpha[0].Tensor
-	losses.Alpha = math.Exp(logAlpha.Item())
 
 	// softValue is V(s) = Σ π(a|s)·min(Q1, Q2)(s, a) + α·H(s).
 	softValue := func(logPolicy, lowestQ cgo.Tensor) (value, entropy cgo.Tensor) {
@@ -132,7 +134,7 @@ func (l *Learner) update(s *cgo.Scope, batch []Transition) (losses Losses) {
 
 	// Temperature: α·(H − H0), with H held constant.
 	losses.Temperature = l.alphaOptimizer.Step(s, func() cgo.Tensor {
-		return s.Scale(s.Mean(s.Exp(logAlpha)), losses.Entropy-*cfg.TargetEntropy)
+		return s.Scale(s.Mean(s.Exp(logAlpha)), losses.Entropy-targetEntropy)
 	})
 
 	if l.Updates()%cfg.TargetEvery == 0 {
@@ -141,6 +143,30 @@ func (l *Learner) update(s *cgo.Scope, batch []Transition) (losses Losses) {
 		}
 	}
 	return losses
+}
+
+// targetTerms returns the two known parts of the critics' target, z = reward + discount·V(s′).
+//
+// Under the standstill baseline the critics learn Q − Φ, where Φ(s) is the return of an episode whose reward stays as it
+// is at s and whose policy is uniform. Φ does not depend on the action taken at s, so the best policy is the same.
+func (cfg *Config) targetTerms(t Transition, alpha float64) (reward, discount float64) {
+	if t.Remaining > 0 { // the artifact has this inverted
+		discount = *cfg.Gamma
+	}
+	if cfg.Baseline == "none" {
+		return t.Reward, discount
+	}
+	stepsLeft := math.Ceil(float64(t.Remaining) / float64(cfg.BlocksPerStep))
+	horizon := stepsLeft + 1 // 1 + γ + … over this step and those left
+	if gamma := *cfg.Gamma; gamma < 1 {
+		horizon = (1 - math.Pow(gamma, horizon)) / (1 - gamma)
+	}
+	return horizon*(t.Reward-t.RewardBefore) - discount*alpha*cfg.highestEntropy(t.After), discount
+}
+
+// highestEntropy returns that of a uniform choice among a trace's blocks.
+func (cfg *Config) highestEntropy(trace dataset.Trace) float64 {
+	return math.Log(float64(cfg.allowedBlocks(trace.Len())))
 }
 
 // chosenBlocks returns each transition's blocks, and the share of each in the action's value.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/frugal-wf/frugal/dataset"
 )
@@ -14,16 +15,19 @@ type Transition struct {
 	Before, After dataset.Trace
 	// Action is what Episode.Apply returned.
 	Action Action
-	Reward float64
-	Done   bool
+	// Reward is After's, and RewardBefore is Before's.
+	Reward, RewardBefore float64
+	// Remaining is the episode's after the step. Zero means that it is done.
+	Remaining int
 }
 
 // replay is a ring of the latest transitions. The encoder is frozen, so a state can be recomputed from its trace, which
 // at a bit per cell is a sixth of the size. Records are equal in size, so the ring is also its own checkpoint:
 //
 //	before, after   each a uint32 of cells, then one bit per cell, set for outgoing
-//	reward          float32
-//	done, count     a byte each
+//	rewards         two float32s: after the step, and before
+//	remaining       uint32
+//	count           uint32
 //	positions       count uint32s, in room for BlocksPerStep
 type replay struct {
 	cells, maxInsertions, capacity int
@@ -37,28 +41,28 @@ func newReplay(cfg *Config) *replay {
 }
 
 func (r *replay) traceBytes() int  { return 4 + (r.cells+7)/8 }
-func (r *replay) recordBytes() int { return 2*r.traceBytes() + 6 + 4*r.maxInsertions }
+func (r *replay) recordBytes() int { return 2*r.traceBytes() + 16 + 4*r.maxInsertions }
 func (r *replay) len() int         { return min(r.added, r.capacity) }
 
 func (r *replay) record(i int) []byte { return r.records[i*r.recordBytes():][:r.recordBytes()] }
 
 func (r *replay) add(t Transition) {
-	if r.added < r.capacity {
-		r.records = append(r.records, make([]byte, r.recordBytes())...)
+	if r.added < r.capacity { // the room is reserved at once, and costs memory only as it is written
+		r.records = slices.Grow(r.records, r.capacity*r.recordBytes()-len(r.records))[:(r.added+1)*r.recordBytes()]
 	}
 	record := r.record(r.added % r.capacity)
 	r.added++
 	clear(record)
 	r.putTrace(record, t.Before)
 	r.putTrace(record[r.traceBytes():], t.After)
-	rest := record[2*r.traceBytes():]
-	binary.LittleEndian.PutUint32(rest, math.Float32bits(float32(t.Reward)))
-	if t.Done {
-		rest[4] = 1
+	words := []uint32{
+		math.Float32bits(float32(t.Reward)), math.Float32bits(float32(t.RewardBefore)), uint32(t.Remaining), uint32(len(t.Action)),
 	}
-	rest[5] = byte(len(t.Action))
-	for i, insertion := range t.Action {
-		binary.LittleEndian.PutUint32(rest[6+4*i:], uint32(insertion.At))
+	for _, insertion := range t.Action {
+		words = append(words, uint32(insertion.At))
+	}
+	for i, word := range words {
+		binary.LittleEndian.PutUint32(record[2*r.traceBytes()+4*i:], word)
 	}
 }
 
@@ -67,14 +71,14 @@ func (r *replay) sample(count int, random *rand.Rand) []Transition {
 	batch := make([]Transition, count)
 	for i := range batch {
 		record := r.record(random.IntN(r.len()))
-		rest := record[2*r.traceBytes():]
+		word := func(i int) uint32 { return binary.LittleEndian.Uint32(record[2*r.traceBytes()+4*i:]) }
 		batch[i] = Transition{
 			Before: r.trace(record), After: r.trace(record[r.traceBytes():]),
-			Reward: float64(math.Float32frombits(binary.LittleEndian.Uint32(rest))), Done: rest[4] == 1,
-			Action: make(Action, rest[5]),
+			Reward: float64(math.Float32frombits(word(0))), RewardBefore: float64(math.Float32frombits(word(1))),
+			Remaining: int(word(2)), Action: make(Action, word(3)),
 		}
 		for j := range batch[i].Action {
-			batch[i].Action[j].At = int(binary.LittleEndian.Uint32(rest[6+4*j:]))
+			batch[i].Action[j].At = int(word(4 + j))
 		}
 	}
 	return batch

@@ -21,7 +21,7 @@ type run struct {
 	position
 	agent   *Agent
 	learner *Learner
-	// env adapts to the agent. fixed keeps the classifier as pre-training left it, for the report alone.
+	// env adapts to the agent. fixed keeps the classifier as pre-training left it.
 	env, fixed *Env
 	episodes   []*Episode
 
@@ -41,13 +41,19 @@ type position struct {
 	// DataHash identifies Config.Data, and InGoodsample has an entry for each of its traces.
 	DataHash     string `json:"data_hash"`
 	InGoodsample []bool `json:"in_goodsample"`
-	// Running holds each current episode's index in the pool.
-	Running  []int `json:"running"`
-	Inserted int   `json:"inserted"`
+	// Slots has an entry for each of the episodes.
+	Slots    []slot `json:"slots"`
+	Inserted int    `json:"inserted"`
 	// CurveMarks counts the tenths of the run that have been measured, the start included.
 	CurveMarks int    `json:"curve_marks"`
 	Recent     recent `json:"recent"`
 	Report     Report `json:"report"`
+}
+
+// slot is an episode's place in the pool, and the reward of its last step.
+type slot struct {
+	Trace  int     `json:"trace"`
+	Reward float64 `json:"reward"`
 }
 
 // newRun resumes from the checkpoint if there is one, and pre-trains otherwise.
@@ -139,8 +145,8 @@ func (r *run) assemble(classifier *attacks.Model) (err error) {
 	// Few traces get few slots, so that most episodes reach their end before the run does.
 	slots := min(r.cfg.Parallel, max(r.cfg.Passes*len(r.pool)/4, 2))
 	r.episodes = make([]*Episode, slots)
-	if r.Running == nil {
-		r.Running = make([]int, slots)
+	if r.Slots == nil {
+		r.Slots = make([]slot, slots)
 	}
 
 	if r.learner, err = NewLearner(r.agent); err != nil {
@@ -152,18 +158,20 @@ func (r *run) assemble(classifier *attacks.Model) (err error) {
 	if r.env, err = NewEnv(classifier, r.cfg); err != nil {
 		return err
 	}
-	r.env.classifier.Engine = r.agent.engine.WithThreads(r.agent.engine.Threads - 1) // one core is the learner's
+	// The two work side by side.
+	threads := r.agent.engine.Threads
+	r.env.classifier.Engine, r.fixed.classifier.Engine = r.agent.engine.WithThreads(threads-threads/2), r.agent.engine.WithThreads(threads/2)
 	return nil
 }
 
-// startEpisode puts the next trace in a slot. Each pass takes the pool in a new order.
-func (r *run) startEpisode(slot int) {
+// startEpisode puts the next trace in slot i. Each pass takes the pool in a new order.
+func (r *run) startEpisode(i int) {
 	pass, place := r.Report.Episodes/len(r.pool), r.Report.Episodes%len(r.pool)
 	if r.order == nil || place == 0 {
 		r.order = seed.New(r.cfg.Seed, "pass", pass).Perm(len(r.pool))
 	}
-	r.Running[slot] = r.order[place]
-	r.episodes[slot] = NewEpisode(r.pool[r.Running[slot]], r.cfg.Overhead, nil)
+	r.Slots[i].Trace = r.order[place]
+	r.episodes[i] = NewEpisode(r.pool[r.order[place]], r.cfg.Overhead, nil)
 	r.Report.Episodes++
 }
 

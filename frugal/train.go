@@ -67,67 +67,102 @@ func (r *run) trainPolicy(ctx context.Context) error {
 
 // period takes every trace U steps on, scores the steps, fine-tunes the classifier, and updates the policy.
 func (r *run) period(ctx context.Context) error {
-	// Act. No action depends on a reward, so all U steps can come first and be scored in one batch.
-	transitions, err := r.act(seed.New(r.cfg.Seed, "act", r.Report.Steps))
+	// No action depends on a reward, so all U steps can come first and be scored in one batch.
+	steps, err := r.act(seed.New(r.cfg.Seed, "act", r.Report.Steps))
 	if err != nil {
 		return err
 	}
-	defended := make(dataset.Set, len(transitions))
-	for i, t := range transitions {
-		defended[i] = t.After
-	}
-	r.Report.Steps += len(transitions)
+	r.Report.Steps += len(steps)
 
-	// The classifier and the learner share nothing, so they work side by side; the learner replays earlier periods.
-	var rewards []float64
-	var both errgroup.Group
-	both.SetLimit(r.agent.engine.Threads)
-	both.Go(func() (err error) {
-		if rewards, err = r.env.Rewards(ctx, defended); err != nil {
-			return err
+	// The classifiers and the learner share nothing, so they work side by side; the learner replays earlier periods.
+	fixedSlots := int(*r.cfg.FixedShare * float64(len(r.Slots)))
+	byFixed, byAdapted := steps[:fixedSlots*r.cfg.TuneEvery], steps[fixedSlots*r.cfg.TuneEvery:]
+	var lanes errgroup.Group
+	lanes.SetLimit(r.agent.engine.Threads)
+	lanes.Go(func() error { return errors.Join(score(ctx, r.env, byAdapted), r.adapt(steps)) })
+	lanes.Go(func() error { return errors.Join(score(ctx, r.fixed, byFixed), r.learn()) })
+	if err := lanes.Wait(); err != nil {
+		return err
+	}
+
+	for i, step := range steps {
+		// A step's reward is where the next one starts from, so no trace is scored twice.
+		slot := &r.Slots[i/r.cfg.TuneEvery]
+		if !step.first {
+			step.RewardBefore = slot.Reward
 		}
-		loss, used, err := r.env.Adapt(defended)
-		r.Report.TunedTraces += used
-		r.Recent.TuneLoss.add(loss, used)
-		return err
-	})
-	both.Go(r.learn)
-	if err := both.Wait(); err != nil {
-		return err
-	}
-
-	for i, t := range transitions {
-		t.Reward = rewards[i]
-		r.Recent.Reward.add(t.Reward, 1)
-		if err := r.learner.Remember(t); err != nil {
+		slot.Reward = step.Reward
+		if i >= len(byFixed) {
+			r.Recent.Reward.add(step.Reward, 1)
+		}
+		if err := r.learner.Remember(step.Transition); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// act steps each episode U times, and replaces those that end. The transitions lack their rewards.
-func (r *run) act(random *rand.Rand) ([]Transition, error) {
-	transitions := make([]Transition, 0, r.cfg.TuneEvery*len(r.episodes))
-	for range r.cfg.TuneEvery {
+// step is a transition, and whether it is the first of its episode.
+type step struct {
+	Transition
+	first bool
+}
+
+// act steps each slot's episode U times, and replaces those that end. The steps come slot by slot, without rewards.
+func (r *run) act(random *rand.Rand) ([]step, error) {
+	rounds := r.cfg.TuneEvery
+	steps := make([]step, len(r.episodes)*rounds)
+	for round := range rounds {
 		for i := range r.episodes {
 			if r.episodes[i] == nil || r.episodes[i].Done() {
 				r.startEpisode(i)
+				steps[i*rounds+round].first = true
 			}
 			r.episodes[i].random = random
 		}
-		actions, err := r.agent.Act(r.episodes, Explore)
+		actions, err := r.agent.Act(r.episodes, Sample)
 		if err != nil {
 			return nil, err
 		}
 		for i, episode := range r.episodes {
-			before := episode.Observed()
-			applied := episode.Apply(actions[i])
-			r.Inserted += episode.Len() - before.Len()
-			transitions = append(transitions, Transition{Before: before, After: episode.Observed(), Action: applied, Done: episode.Done()})
+			t := &steps[i*rounds+round]
+			t.Before = episode.Observed()
+			t.Action = episode.Apply(actions[i])
+			t.After, t.Remaining = episode.Observed(), episode.Remaining()
+			r.Inserted += t.After.Len() - t.Before.Len()
 		}
 	}
-	return transitions, nil
+	return steps, nil
+}
+
+// score fills in each step's reward and, for an episode's first, that of the undefended trace.
+func score(ctx context.Context, env *Env, steps []step) error {
+	var traces dataset.Set
+	var destinations []*float64
+	for i := range steps {
+		t := &steps[i]
+		if t.first {
+			traces, destinations = append(traces, t.Before), append(destinations, &t.RewardBefore)
+		}
+		traces, destinations = append(traces, t.After), append(destinations, &t.Reward)
+	}
+	rewards, err := env.Rewards(ctx, traces)
+	for i, reward := range rewards {
+		*destinations[i] = reward
+	}
+	return err
+}
+
+// adapt fine-tunes the classifier on the period's defended traces.
+func (r *run) adapt(steps []step) error {
+	defended := make(dataset.Set, len(steps))
+	for i, step := range steps {
+		defended[i] = step.After
+	}
+	loss, used, err := r.env.Adapt(defended)
+	r.Report.TunedTraces += used
+	r.Recent.TuneLoss.add(loss, used)
+	return err
 }
 
 // learn makes the updates that the steps so far have earned.

@@ -53,6 +53,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 func (a *app) rootCommand() *cobra.Command {
 	root := commandGroup("frugal", "Train, apply and measure website-fingerprinting defences",
 		a.setupCommand(),
+		a.demoCommand(),
 		a.dataCommand(),
 		a.trainCommand(),
 		a.defendCommand(),

@@ -109,7 +109,8 @@ func trainTable(out string, report frugal.Report) table {
 		holdout = "that the policy trained on"
 	}
 	rewards := func(name string, r frugal.MeanReward) []string {
-		return []string{name, fmt.Sprintf("%.2f", r.Fixed), fmt.Sprintf("%.2f", r.Adapted)}
+		both := func(e frugal.EpisodeReward) string { return fmt.Sprintf("%.2f, %.2f", e.Step, e.Final) }
+		return []string{name, both(r.Fixed), both(r.Adapted)}
 	}
 	return table{
 		{"Goodsample", fmt.Sprintf("%d traces", report.GoodsampleTraces)},
@@ -117,7 +118,7 @@ func trainTable(out string, report frugal.Report) table {
 		{"updates", strconv.Itoa(report.Updates)},
 		{"written to", out},
 		{},
-		{fmt.Sprintf("Mean reward on %d traces %s; higher leaks less:", report.HoldoutTraces, holdout)},
+		{fmt.Sprintf("Mean reward per step, and at the end, on %d traces %s (higher leaks less):", report.HoldoutTraces, holdout)},
 		{"defence", "fixed classifier", "fine-tuned on frugal"},
 		rewards("frugal", report.Policy),
 		rewards("untrained", report.Untrained),

@@ -1,13 +1,12 @@
 // Package settings reads a config struct's tags, so that a setting's name, meaning, default and limits stand in one place.
 //
-// A setting is a field with a help tag. Its name is its JSON key. A zero field takes the value of its default tag; where
+// A setting is a string, int or float64 field with a help tag. Its name is its JSON key. A zero field takes the value of its default tag; where
 // zero is itself a choice, the field is a pointer. The tag range:"a,b" gives inclusive limits, and an a that starts
 // with > is exclusive. The tag oneof:"x,y" lists a string's values. A preset is a tag that overrides some defaults.
 package settings
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -107,9 +106,11 @@ func (s Setting) Set(text string) error {
 		}
 		target.SetFloat(number)
 	default:
-		if json.Unmarshal([]byte(text), target.Addr().Interface()) != nil {
-			return fmt.Errorf("%q is not of type %s", text, s.Type())
+		number, err := strconv.Atoi(text)
+		if err != nil {
+			return fmt.Errorf("%q is not a whole number", text)
 		}
+		target.SetInt(int64(number))
 	}
 	return s.check()
 }
