@@ -27,7 +27,7 @@ type Config struct {
 
 	Attack      string   `json:"attack" default:"df" help:"the network"`
 	InputLength int      `json:"input_length" default:"5000" range:"500,100000" help:"cells of a trace that the network reads"`
-	Epochs      int      `json:"epochs" default:"30" range:"1,100000" help:"passes over the training traces"`
+	Epochs      int      `json:"epochs" range:"1,100000" help:"passes over the training traces (default: 30, and up to 100 for a small set)"`
 	Batch       int      `json:"batch" default:"128" range:"2,4096" help:"traces per step"`
 	Rate        float64  `json:"rate" range:">0,1" help:"learning rate (default: the one that the attack's authors use)"`
 	Validation  *float64 `json:"validation" default:"0.1" range:"0,0.5" help:"share of the traces held out to pick the best epoch; 0 keeps the last"`
@@ -46,6 +46,11 @@ func (cfg *Config) resolve() error {
 	}
 	if cfg.Rate == 0 {
 		cfg.Rate = networks[cfg.Attack].rate
+	}
+	if cfg.Epochs == 0 {
+		// Thirty epochs of a small set are too few steps, and an attacker that stops early flatters every defence.
+		const usualEpochs, mostEpochs, enoughSteps = 30, 100, 1500
+		cfg.Epochs = min(max(enoughSteps*cfg.Batch/max(len(cfg.Data), 1), usualEpochs), mostEpochs)
 	}
 	return CheckName(cfg.Attack)
 }

@@ -27,6 +27,8 @@ type Draw struct {
 	Copy int
 	// Threads limits the cores in use. Zero or less means all of them.
 	Threads int
+	// Progress, if set, hears from a slow defence how many of the input's cells it has dealt with. Calls do not overlap.
+	Progress func(done, total int)
 }
 
 // Rand returns a new random stream for t, which depends only on the seed, the copy number and the trace's name.

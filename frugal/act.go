@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -61,11 +62,25 @@ func (a *Agent) act(s *cgo.Scope, episodes []*Episode, mode Mode) []Action {
 // perturb adds Gumbel noise to log-probabilities. The n highest results are a sample of n without replacement.
 func perturb(logs []float32, random *rand.Rand) []float32 {
 	noisy := make([]float32, len(logs))
+	quantiles := gumbelQuantiles()
+	var bits uint64
 	for i, log := range logs {
-		noisy[i] = log - float32(math.Log(random.ExpFloat64()))
+		if i%4 == 0 {
+			bits = random.Uint64()
+		}
+		noisy[i], bits = log+quantiles[uint16(bits)], bits>>16
 	}
 	return noisy
 }
+
+// gumbelQuantiles spares two logarithms per block and step, which would cost as much as the actor.
+var gumbelQuantiles = sync.OnceValue(func() *[1 << 16]float32 {
+	var quantiles [1 << 16]float32
+	for i := range quantiles {
+		quantiles[i] = float32(distuv.GumbelRight{Beta: 1}.Quantile((float64(i) + 0.5) / float64(len(quantiles))))
+	}
+	return &quantiles
+})
 
 // highest returns the indices of the n highest scores, highest first.
 func highest(scores []float32, n int) []int {

@@ -51,10 +51,7 @@ func (r *run) optimizers() map[string]*nn.Optimizer {
 }
 
 func (r *run) weights() nn.Weights {
-	l := r.learner
-	weights := slices.Concat(r.agent.weights(), l.logAlpha,
-		l.critics[0].weights.Under("critic1."), l.critics[1].weights.Under("critic2."),
-		l.targets[0].weights.Under("target1."), l.targets[1].weights.Under("target2."),
+	weights := slices.Concat(r.agent.weights(), r.learner.logAlpha, r.learner.criticWeights(),
 		r.fixed.classifier.Weights.Under("fixed."), r.env.classifier.Weights.Under("adapted."))
 	for name, optimizer := range r.optimizers() {
 		weights = append(weights, optimizer.State.Under(name+".")...)

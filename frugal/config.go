@@ -38,7 +38,7 @@ type Config struct {
 	Selection string `json:"selection" default:"sample" paper:"top" oneof:"sample,top" help:"how a trained agent picks blocks: sample from its policy, or take the top ones"`
 
 	Classifier       string   `json:"classifier" default:"df-small" help:"the attack network that gives the reward"`
-	ClassifierEpochs int      `json:"classifier_epochs" default:"30" range:"1,100000" help:"epochs of the classifier's pre-training"`
+	ClassifierEpochs int      `json:"classifier_epochs" range:"1,100000" help:"epochs of the classifier's pre-training (default: 30, and up to 100 for a small set)"`
 	ClassifierBatch  int      `json:"classifier_batch" default:"64" range:"2,4096" help:"traces per step of the classifier's pre-training"`
 	ClassifierRate   float64  `json:"classifier_rate" range:">0,1" help:"learning rate of the classifier's pre-training (default: the attack's own)"`
 	Validation       *float64 `json:"validation" default:"0.1" range:"0,0.5" help:"share of the traces that picks the best epoch of each pre-training"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
@@ -42,6 +43,7 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 		engine = engine.WithThreads(draw.Threads)
 	}
 	defended := make(dataset.Set, len(traces))
+	finished := progressOf(traces, draw.Progress)
 	err := engine.Each(ctx, len(groups), func(s *cgo.Scope, g int) {
 		episodes := make([]*Episode, len(groups[g]))
 		for i, index := range groups[g] {
@@ -50,12 +52,33 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 		a.finish(ctx, s, slices.Clone(episodes))
 		for i, index := range groups[g] {
 			defended[index] = episodes[i].Trace()
+			finished(traces[index])
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
 	return defended, nil
+}
+
+// progressOf returns a function to call, from any goroutine, as each of the traces is finished.
+func progressOf(traces dataset.Set, report func(done, total int)) func(dataset.Trace) {
+	if report == nil {
+		return func(dataset.Trace) {}
+	}
+	var (
+		mu          sync.Mutex
+		done, total int
+	)
+	for _, trace := range traces {
+		total += trace.Len()
+	}
+	return func(trace dataset.Trace) {
+		mu.Lock()
+		defer mu.Unlock()
+		done += trace.Len()
+		report(done, total)
+	}
 }
 
 // finish steps the episodes to their ends. It reorders the slice.

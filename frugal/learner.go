@@ -53,6 +53,11 @@ func NewLearner(agent *Agent) (*Learner, error) {
 	})
 }
 
+func (l *Learner) criticWeights() nn.Weights {
+	return slices.Concat(l.critics[0].weights.Under("critic1."), l.critics[1].weights.Under("critic2."),
+		l.targets[0].weights.Under("target1."), l.targets[1].weights.Under("target2."))
+}
+
 // Remember stores a transition for replay.
 func (l *Learner) Remember(t Transition) error {
 	cfg := &l.agent.config

@@ -126,10 +126,10 @@ func (r *run) act(random *rand.Rand) ([]step, error) {
 		}
 		for i, episode := range r.episodes {
 			t := &steps[i*rounds+round]
-			t.Before = episode.Observed()
+			t.Before, t.Remaining = episode.observe(r.cfg.InputLength), episode.Remaining()
 			t.Action = episode.Apply(actions[i])
-			t.After, t.Remaining = episode.Observed(), episode.Remaining()
-			r.Inserted += t.After.Len() - t.Before.Len()
+			r.Inserted += t.Remaining - episode.Remaining()
+			t.After, t.Remaining = episode.observe(r.cfg.InputLength), episode.Remaining()
 		}
 	}
 	return steps, nil

@@ -69,7 +69,7 @@ func (a *app) attackTest(ctx context.Context, flags attackTestFlags) error {
 	if err != nil {
 		return err
 	}
-	if traces, _, err = defenses.Apply(ctx, defense, traces, defenses.Draw{Seed: flags.seed, Threads: flags.compute.Threads}); err != nil {
+	if traces, _, err = defenses.Apply(ctx, defense, traces, a.draw(flags.seed, flags.compute)); err != nil {
 		return err
 	}
 	start := time.Now()

@@ -51,6 +51,12 @@ The names are: ` + strings.Join(a.catalogue(frugal.Compute{}).Names(), ", ") + "
 	return cmd
 }
 
+// draw returns the pass that the flags describe, with its progress on standard error.
+func (a *app) draw(seed uint64, compute frugal.Compute) defenses.Draw {
+	cells := a.console.progress("defending, cells")
+	return defenses.Draw{Seed: seed, Threads: compute.Threads, Progress: func(done, total int) { cells.update(int64(done), int64(total), "") }}
+}
+
 func (a *app) defend(ctx context.Context, flags defendFlags) error {
 	if err := checkSparesInputs(flags.out, flags.data); err != nil {
 		return err
@@ -66,7 +72,7 @@ func (a *app) defend(ctx context.Context, flags defendFlags) error {
 	if err != nil {
 		return err
 	}
-	defended, costs, err := defenses.Apply(ctx, defense, traces, defenses.Draw{Seed: flags.seed, Threads: flags.compute.Threads})
+	defended, costs, err := defenses.Apply(ctx, defense, traces, a.draw(flags.seed, flags.compute))
 	if err != nil {
 		return err
 	}

@@ -49,10 +49,12 @@ func limitCores(cmd *cobra.Command) {
 	}
 }
 
-// addSettingFlags adds a flag for each setting of the config that config points to.
-func addSettingFlags(cmd *cobra.Command, config any) {
+// addSettingFlags adds a flag for each setting of the config that config points to, or only for the named ones.
+func addSettingFlags(cmd *cobra.Command, config any, only ...string) {
 	for _, setting := range settings.Of(config) {
-		cmd.Flags().Var(setting, setting.Name(), setting.Help())
+		if only == nil || slices.Contains(only, setting.Name()) {
+			cmd.Flags().Var(setting, setting.Name(), setting.Help())
+		}
 	}
 }
 

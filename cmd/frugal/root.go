@@ -56,6 +56,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.demoCommand(),
 		a.dataCommand(),
 		a.trainCommand(),
+		a.importCommand(),
 		a.defendCommand(),
 		a.attackCommand(),
 	)

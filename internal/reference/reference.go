@@ -16,10 +16,13 @@ import (
 	"github.com/frugal-wf/frugal/internal/nn"
 )
 
-// Answers reads one of the script's files, from a test in a top-level package.
+// Folder holds the script's files, as seen from a test in a top-level package.
+const Folder = "../testdata/reference"
+
+// Answers reads one of them.
 func Answers[T any](t *testing.T, name string) (answers T) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("..", "testdata", "reference", name))
+	text, err := os.ReadFile(filepath.Join(Folder, name))
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(text, &answers))
 	return answers

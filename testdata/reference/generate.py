@@ -123,6 +123,17 @@ def updates(paper):
     return history
 
 
+def artifact(folder):
+    """Saves an encoder and an actor with the FRUGAL artifact's keys, and returns their top block for some traces."""
+    encoder = fill(named(conv1=nn.Conv1d(1, 1, 5, 5), relu=nn.ReLU(), flatten=nn.Flatten(), fc1=nn.Linear(100, 3))).float()
+    actor = fill(named(fc1=nn.Linear(100, 6), relu=nn.ReLU(), fc2=nn.Linear(6, 100))).float()
+    torch.save(encoder.state_dict(), folder / "encoder.pth")
+    torch.save(actor.state_dict(), folder / "actor.pth")
+    x = torch.stack([trace(i, cells, 500) for i, cells in enumerate([40, 200, 330, 600])])[:, None]
+    return actor(encoder[:3](x.float())).argmax(1).tolist()
+
+
 here = Path(__file__).parent
+(here / "top-blocks.json").write_text(json.dumps(artifact(here)) + "\n")
 (here / "df-logits.json").write_text(json.dumps(df_logits(), indent=1) + "\n")
 (here / "updates.json").write_text(json.dumps({"paper": updates(True), "tuned": updates(False)}, indent=1) + "\n")

@@ -1,0 +1,30 @@
+package frugal
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/frugal-wf/frugal/dataset"
+)
+
+func TestInsertionsReferToTheTraceBeforeTheStep(t *testing.T) {
+	trace := dataset.Trace{Name: "n", Site: "s", Directions: []dataset.Direction{-1, -1, 1, -1}, Times: []float64{5, 6, 7, 8}}
+	episode := NewEpisode(trace, 1.25, nil)
+	assert.Equal(t, Action{{0, 1}, {3, 2}}, episode.Apply(Action{{-4, 1}, {2, 0}, {3, 2}}))
+	before := episode.Observed()
+	assert.Equal(t, dataset.Trace{Name: "n", Site: "s", Directions: []dataset.Direction{1, -1, -1, 1, 1, 1, -1}}, before)
+	assert.False(t, episode.Done())
+
+	// The budget is spent on the most wanted insertions.
+	assert.Equal(t, Action{{7, 1}, {2, 1}}, episode.Apply(Action{{99, 1}, {2, 3}, {0, 1}}))
+	assert.True(t, episode.Done())
+	assert.Equal(t, dataset.Trace{
+		Name: "n", Site: "s",
+		Directions: []dataset.Direction{1, -1, 1, -1, 1, 1, 1, -1, 1},
+		Times:      []float64{5, 5, 5, 6, 7, 7, 7, 8, 8},
+		Dummy:      []bool{true, false, true, false, false, true, true, false, true},
+	}, episode.Trace())
+	assert.Equal(t, []dataset.Direction{1, -1, -1, 1, 1, 1, -1}, before.Directions, "a later step changed an observation")
+	assert.Equal(t, []dataset.Direction{-1, -1, 1, -1}, trace.Directions)
+}
