@@ -82,13 +82,15 @@ type Config struct {
 	ActorRate     float64  `json:"actor_rate" default:"0.0003" range:">0,1" help:"Adam's rate for the actor"`
 	CriticRate    float64  `json:"critic_rate" default:"0.001" paper:"0.003" range:">0,1" help:"Adam's rate for the critics"`
 	AlphaRate     float64  `json:"alpha_rate" default:"0.003" paper:"0.0003" range:">0,1" help:"Adam's rate for log α"`
+	// A step's effect is mostly noise, which a steady rate keeps chasing.
+	Anneal *float64 `json:"anneal" default:"1" paper:"0" range:"0,1" help:"share by which the actor's and the critics' rates fall, evenly, over the run"`
 	// The artifact's soft update. The paper copies the critics whole, at an interval that it does not give.
 	Tau            float64 `json:"tau" default:"0.005" range:">0,1" help:"τ: how far the target critics move at each refresh; 1 copies"`
 	TargetEvery    int     `json:"target_every" default:"5" range:"1,1000000" help:"updates between refreshes of the target critics"`
-	Batch          int     `json:"batch" default:"32" range:"1,4096" help:"transitions per update"`
+	Batch          int     `json:"batch" default:"128" paper:"32" range:"1,4096" help:"transitions per update"`
 	StepsPerUpdate int     `json:"steps_per_update" default:"32" range:"1,100000" help:"steps, summed over traces, per update of the actor and critics"`
 	// The artifact's never fills. Rewards go stale as the classifier adapts, and memory must stay flat.
-	Replay int `json:"replay" default:"65536" range:"2,4000000" help:"transitions kept for replay"`
+	Replay int `json:"replay" default:"131072" range:"2,4000000" help:"transitions kept for replay"`
 
 	// Seed fixes the run, on one machine and thread count.
 	Seed    uint64  `json:"seed"`

@@ -82,6 +82,16 @@ func (l *Learner) Ready() bool { return l.replay.len() > l.agent.config.Batch }
 // Updates returns the number of updates so far.
 func (l *Learner) Updates() int { return l.actorOptimizer.Steps }
 
+// Anneal lowers the rates to those of a run that is the given share done.
+func (l *Learner) Anneal(done float64) {
+	cfg := &l.agent.config
+	factor := 1 - *cfg.Anneal*min(max(done, 0), 1)
+	l.actorOptimizer.Rate = factor * cfg.ActorRate
+	for _, optimizer := range l.criticOptimizers {
+		optimizer.Rate = factor * cfg.CriticRate
+	}
+}
+
 // Update learns from one batch of remembered transitions.
 func (l *Learner) Update() (losses Losses, err error) {
 	if !l.Ready() {

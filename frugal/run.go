@@ -158,9 +158,9 @@ func (r *run) assemble(classifier *attacks.Model) (err error) {
 	if r.env, err = NewEnv(classifier, r.cfg); err != nil {
 		return err
 	}
-	// The two work side by side.
-	threads := r.agent.engine.Threads
-	r.env.classifier.Engine, r.fixed.classifier.Engine = r.agent.engine.WithThreads(threads-threads/2), r.agent.engine.WithThreads(threads/2)
+	// The cores that the learner leaves are shared by a period's other lanes.
+	spare := r.agent.engine.Threads - 1
+	r.env.classifier.Engine, r.fixed.classifier.Engine = r.agent.engine.WithThreads(spare-2*max(spare/6, 1)), r.agent.engine.WithThreads(spare/6)
 	return nil
 }
 

@@ -80,7 +80,9 @@ func (r *run) period(ctx context.Context) error {
 	var lanes errgroup.Group
 	lanes.SetLimit(r.agent.engine.Threads)
 	lanes.Go(func() error { return errors.Join(score(ctx, r.env, byAdapted), r.adapt(steps)) })
-	lanes.Go(func() error { return errors.Join(score(ctx, r.fixed, byFixed), r.learn()) })
+	lanes.Go(r.learn)
+	lanes.Go(func() error { return score(ctx, r.fixed, byFixed[:len(byFixed)/2]) }) // in halves, to even out two cores
+	lanes.Go(func() error { return score(ctx, r.fixed, byFixed[len(byFixed)/2:]) })
 	if err := lanes.Wait(); err != nil {
 		return err
 	}
@@ -167,6 +169,7 @@ func (r *run) adapt(steps []step) error {
 
 // learn makes the updates that the steps so far have earned.
 func (r *run) learn() error {
+	r.learner.Anneal(float64(r.Inserted) / float64(r.budget))
 	for r.learner.Ready() && r.learner.Updates()*r.cfg.StepsPerUpdate < r.Report.Steps {
 		losses, err := r.learner.Update()
 		if err != nil {

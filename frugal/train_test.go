@@ -95,7 +95,7 @@ func TestARunDoesTheWorkThatItReports(t *testing.T) {
 
 func TestASeedRepeatsARunAndResumingChangesNothing(t *testing.T) {
 	cfg := tiny()
-	cfg.Replay = 300 // wraps around
+	cfg.Replay = 500 // wraps around
 	unbroken := outcome(t, train(t, cfg))
 
 	cfg.Checkpoint = filepath.Join(t.TempDir(), "checkpoint")
