@@ -171,7 +171,8 @@ func TestResultCountsFailedLoadsAndOtherSites(t *testing.T) {
 	cfg, unseen := small(t)
 	model, err := Untrained(cfg)
 	require.NoError(t, err)
-	traces := dataset.Set{{Site: "0"}, {Site: "0"}, unseen[0], unseen[1], unseen[2], unseen[3]}
+	padded := defenses.InsertOutgoing(reference.Trace(0, 45), []int{20})
+	traces := dataset.Set{{Site: "0"}, padded, unseen[0], unseen[1], unseen[2], unseen[3]}
 	for i, logits := range test(t, model, traces).Logits {
 		guess := supervised.Guess(logits)
 		traces[i].Site = model.Sites()[(guess+[]int{0, 1, 0, 0, 1, 0}[i])%5]
@@ -202,7 +203,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		cfg := good
 		spoil(&cfg)
 		_, err := Train(t.Context(), cfg)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 
 	path := filepath.Join(t.TempDir(), "agent")

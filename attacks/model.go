@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
@@ -63,7 +64,7 @@ type Result struct {
 	Accuracy float64 `json:"accuracy"`
 	Correct  int     `json:"correct"`
 	Traces   int     `json:"traces"`
-	// FailedLoads counts those of Traces with under dataset.MinCells cells, which AccuracyWithoutFailed leaves out.
+	// FailedLoads counts those of Traces with under dataset.MinCells real cells, which AccuracyWithoutFailed leaves out.
 	FailedLoads           int     `json:"failed_loads"`
 	AccuracyWithoutFailed float64 `json:"accuracy_without_failed"`
 	// OtherSites counts the traces of sites that the model was not trained on. They are not among Traces: the model
@@ -92,7 +93,7 @@ func (m *Model) Test(ctx context.Context, traces dataset.Set) (Result, error) {
 			hit = 1
 		}
 		result.Traces, result.Correct = result.Traces+1, result.Correct+hit
-		if trace.Failed() {
+		if defenses.RealCells(trace) < dataset.MinCells { // padding must not move a trace in or out of this count
 			result.FailedLoads, correctFailed = result.FailedLoads+1, correctFailed+hit
 		}
 	}

@@ -38,7 +38,7 @@ func (a *Agent) act(s *cgo.Scope, episodes []*Episode, mode Mode) []Action {
 		traces[i] = episode.view()
 	}
 	var logPolicies [][]float32
-	s.Temporary(func() { logPolicies = a.byTrace(a.logPolicy(s, a.encode(s, traces), a.forbidden(s, traces))) })
+	s.Temporary(func() { logPolicies = a.byTrace(s, a.logPolicy(s, a.encode(s, traces), a.forbidden(s, traces))) })
 
 	actions := make([]Action, len(episodes))
 	for i, episode := range episodes {

@@ -94,7 +94,7 @@ func (a *Agent) States(traces dataset.Set) (states [][]float32, err error) {
 	if len(traces) == 0 {
 		return nil, nil
 	}
-	err = a.run(func(s *cgo.Scope) { states = a.byTrace(a.encode(s, traces)) })
+	err = a.run(func(s *cgo.Scope) { states = a.byTrace(s, a.encode(s, traces)) })
 	return states, err
 }
 
@@ -104,8 +104,8 @@ func (a *Agent) encode(s *cgo.Scope, traces dataset.Set) cgo.Tensor {
 	})
 }
 
-func (a *Agent) byTrace(t cgo.Tensor) [][]float32 {
-	return slices.Collect(slices.Chunk(cgo.Read[float32](t), a.config.blocks()))
+func (a *Agent) byTrace(s *cgo.Scope, t cgo.Tensor) [][]float32 {
+	return slices.Collect(slices.Chunk(s.ReadFinite(t), a.config.blocks()))
 }
 
 // forbidden marks the blocks past each trace's end.

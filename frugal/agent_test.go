@@ -35,7 +35,7 @@ func agentWithPolicy(t *testing.T, cfg Config, logits ...float32) *Agent {
 
 func actOften(t *testing.T, agent *Agent, cells int, mode Mode) []Action {
 	t.Helper()
-	episode := NewEpisode(reference.Trace(0, cells), 1, stream(1))
+	episode := newEpisode(reference.Trace(0, cells), 1, stream(1))
 	actions, err := agent.Act(slices.Repeat([]*Episode{episode}, 8000), mode)
 	require.NoError(t, err)
 	return actions
@@ -109,7 +109,7 @@ func TestDefendingKeepsEveryCellAndSpendsTheBudget(t *testing.T) {
 		draw := defenses.Draw{Seed: 1, Progress: func(done, total int) { last = [2]int{done, total} }}
 		defended, _, err := defenses.Apply(t.Context(), agent, traces, draw) // checks the real cells
 		require.NoError(t, err)
-		assert.EqualValues(t, traces.Summary().Cells, last[0])
+		assert.Equal(t, traces.Summary().Cells, last[0])
 		assert.Equal(t, last[0], last[1])
 		for i, trace := range traces {
 			assert.Equal(t, trace.Len()+trace.Len()*3/10, defended[i].Len(), trace.Name)
@@ -130,6 +130,13 @@ func TestDefendingKeepsEveryCellAndSpendsTheBudget(t *testing.T) {
 	cancel()
 	_, err := untrainedAgent(t, Config{}).Defend(ctx, traces, defenses.Draw{})
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestWeightsThatOverflowAreAnError(t *testing.T) {
+	agent := untrainedAgent(t, Config{InputLength: 500})
+	require.NoError(t, agent.run(func(s *cgo.Scope) { s.ScaleInPlace(agent.gain, math.Inf(1)) }))
+	_, err := agent.Defend(t.Context(), dataset.Set{reference.Trace(0, 100)}, defenses.Draw{})
+	assert.ErrorContains(t, err, "not finite")
 }
 
 func TestASavedAgentLoadsWhole(t *testing.T) {

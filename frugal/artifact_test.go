@@ -18,7 +18,7 @@ import (
 func topBlocks(t *testing.T, agent *Agent, traces dataset.Set) (blocks []int) {
 	t.Helper()
 	require.NoError(t, agent.run(func(s *cgo.Scope) {
-		for _, logits := range agent.byTrace(agent.actor.apply(s, agent.encode(s, traces))) {
+		for _, logits := range agent.byTrace(s, agent.actor.apply(s, agent.encode(s, traces))) {
 			blocks = append(blocks, highest(logits, 1)...)
 		}
 	}))

@@ -134,7 +134,7 @@ func (r *run) restore(file modelfile.File) error {
 		return errInconsistent
 	}
 	for i, dummies := range state.Dummies {
-		r.episodes[i] = NewEpisode(r.pool[r.Slots[i].Trace], r.cfg.Overhead, nil)
+		r.episodes[i] = newEpisode(r.pool[r.Slots[i].Trace], r.cfg.Overhead, nil)
 		for _, at := range dummies {
 			r.episodes[i].Apply(Action{{at, 1}})
 		}

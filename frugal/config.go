@@ -71,7 +71,7 @@ type Config struct {
 	// The paper does not say. The artifact sums n values yet bootstraps from one, which shrinks the discount n-fold.
 	Combine string `json:"combine" default:"mean" oneof:"mean,sum" help:"how the chosen blocks' values make one: mean or sum"`
 	// A step moves the reward by a few hundredths of what traces differ by. Subtracting what the trace would earn if
-	// its reward stayed put changes no action's rank, and leaves the critics only that small part to learn.
+	// its reward stayed put leaves the critics only that small part to learn.
 	Baseline string `json:"baseline" default:"standstill" paper:"none" oneof:"standstill,none" help:"what the critics' values are relative to: standstill, or none"`
 	// Neighbouring blocks are nearly the same action, and a run is too short to value each by itself.
 	CriticKnots *int    `json:"critic_knots" default:"16" paper:"0" range:"0,1000" help:"values per critic, interpolated over the blocks; 0 gives each block its own"`
@@ -98,7 +98,7 @@ type Config struct {
 
 	// Checkpoint, if set, is a file that Train saves its state to and, when it exists, resumes from.
 	Checkpoint string `json:"-"`
-	// CheckpointEvery is the time between saves, by default a minute. Cancellation saves too.
+	// CheckpointEvery is the time between saves, by default a minute. Cancellation saves too, once pre-training is done.
 	CheckpointEvery time.Duration `json:"-"`
 	// Holdout holds undefended traces on which the policy is measured as it learns. They never influence it.
 	// By default they are traces of Data outside Goodsample or, if there are too few, Goodsample's own.
@@ -114,6 +114,12 @@ type Progress struct {
 	Phase       string
 	Done, Total int
 }
+
+// Limits on what several settings multiply to.
+const (
+	maxPeriodSteps = 16384
+	maxReplayBytes = 8e9
+)
 
 // resolve fills in the defaults and checks the settings.
 func (cfg *Config) resolve() error {
@@ -134,6 +140,12 @@ func (cfg *Config) resolve() error {
 	}
 	if cfg.Replay <= cfg.Batch {
 		return fmt.Errorf("replay is %d; it must hold more than one batch of %d", cfg.Replay, cfg.Batch)
+	}
+	if steps := cfg.Parallel * cfg.TuneEvery; steps > maxPeriodSteps {
+		return fmt.Errorf("parallel times tune-every is %d steps between fine-tunings; the limit is %d", steps, maxPeriodSteps)
+	}
+	if bytes := cfg.Replay * newReplay(cfg).recordBytes(); bytes > maxReplayBytes {
+		return fmt.Errorf("a replay of %d transitions would take %d GB; the limit is %d GB", cfg.Replay, bytes/1e9, int(maxReplayBytes/1e9))
 	}
 	if err := attacks.CheckName(cfg.Classifier); err != nil {
 		return fmt.Errorf("classifier: %w", err)

@@ -47,7 +47,7 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 	err := engine.Each(ctx, len(groups), func(s *cgo.Scope, g int) {
 		episodes := make([]*Episode, len(groups[g]))
 		for i, index := range groups[g] {
-			episodes[i] = NewEpisode(traces[index], a.config.Overhead, draw.Rand(traces[index]))
+			episodes[i] = newEpisode(traces[index], a.config.Overhead, draw.Rand(traces[index]))
 		}
 		a.finish(ctx, s, slices.Clone(episodes))
 		for i, index := range groups[g] {

@@ -2,6 +2,7 @@ package frugal
 
 import (
 	"cmp"
+	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -28,7 +29,14 @@ type Episode struct {
 
 // NewEpisode starts on a trace, with a budget of floor(overhead·cells). When the agent acts on it, it draws from random
 // or, if that is nil, from a stream that depends on the trace's name alone.
-func NewEpisode(trace dataset.Trace, overhead float64, random *rand.Rand) *Episode {
+func NewEpisode(trace dataset.Trace, overhead float64, random *rand.Rand) (*Episode, error) {
+	if err := errors.Join(defenses.CheckOverhead(overhead), dataset.Set{trace}.Validate()); err != nil {
+		return nil, err
+	}
+	return newEpisode(trace, overhead, random), nil
+}
+
+func newEpisode(trace dataset.Trace, overhead float64, random *rand.Rand) *Episode {
 	if random == nil {
 		random = defenses.Draw{}.Rand(trace)
 	}

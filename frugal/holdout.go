@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/frugal-wf/frugal/dataset"
@@ -23,15 +24,21 @@ const (
 
 // chooseHoldout takes the caller's, or else a sample of the traces outside Goodsample.
 func (r *run) chooseHoldout(outside dataset.Set) {
-	r.holdout, r.Report.HoldoutUnseen = r.cfg.Holdout, true
-	if len(r.holdout) == 0 {
+	if r.holdout = r.cfg.Holdout; len(r.holdout) == 0 {
 		candidates := slices.DeleteFunc(outside, dataset.Trace.Failed)
 		if len(candidates) < minHoldout {
-			candidates, r.Report.HoldoutUnseen = r.pool, false
+			candidates = r.pool
 		}
 		r.holdout = choose(candidates, maxHoldout, seed.New(r.cfg.Seed, "holdout", 0))
 	}
-	r.Report.HoldoutTraces = len(r.holdout)
+	// Names say little: arrays number their rows afresh. Times tell apart two loads whose directions happen to be equal.
+	pool := r.pool.BySite()
+	seen := func(held dataset.Trace) bool {
+		return slices.ContainsFunc(pool[held.Site], func(t dataset.Trace) bool {
+			return slices.Equal(t.Directions, held.Directions) && slices.Equal(t.Times, held.Times)
+		})
+	}
+	r.Report.HoldoutTraces, r.Report.HoldoutUnseen = len(r.holdout), !slices.ContainsFunc(r.holdout, seen)
 }
 
 // recordCurve adds a point to the curve if one is due, and concludes the report if the run is over.
@@ -42,73 +49,92 @@ func (r *run) recordCurve(ctx context.Context) error {
 	if due <= r.CurveMarks {
 		return nil
 	}
-	holdout, err := r.meanReward(ctx, r.agent.at)
+	policy, err := r.measure(ctx, r.agent.at)
 	if err != nil {
 		return err
 	}
 	if r.Inserted >= r.budget {
-		if err := r.conclude(ctx, holdout); err != nil {
+		if err := r.conclude(ctx, policy); err != nil {
 			return err
 		}
 	}
-	p := CurvePoint{r.Report.Steps, r.Recent.Reward.value(), holdout, r.Recent.TuneLoss.value(), r.Recent.losses()}
+	p := CurvePoint{r.Report.Steps, r.Recent.Reward.value(), policy.MeanReward, r.Recent.TuneLoss.value(), r.Recent.losses()}
 	r.Report.Curve, r.CurveMarks, r.Recent = append(r.Report.Curve, p), due, recent{}
-	r.cfg.Logger.Info("policy", "steps", p.Steps, "reward", p.Reward, "holdout_reward", holdout.Fixed.Step,
-		"critic1", p.Critic1, "critic2", p.Critic2, "actor", p.Actor, "temperature", p.Temperature, "alpha", p.Alpha,
-		"entropy", p.Entropy, "tune", p.TuneLoss)
+	p.log(r.cfg.Logger)
 	return nil
 }
 
 // conclude sets the policy's rewards beside those of its controls.
-func (r *run) conclude(ctx context.Context, policy MeanReward) (err error) {
-	untrained := *r.agent
-	if err := r.agent.run(func(s *cgo.Scope) { untrained.actor = newActor(s, &r.cfg) }); err != nil {
+func (r *run) conclude(ctx context.Context, policy measurement) (err error) {
+	initial := *r.agent
+	if err := r.agent.run(func(s *cgo.Scope) { initial.actor = newActor(s, &r.cfg) }); err != nil {
 		return err
 	}
-	report := r.Report
-	for reward, control := range map[*MeanReward]defenseAt{
-		&report.Untrained: untrained.at,
-		&report.Random:    func(overhead float64) defenses.Defense { return defenses.Random{Overhead: overhead} },
-		&report.Dump:      func(overhead float64) defenses.Defense { return defenses.Dump{Overhead: overhead} },
+	var untrained, random, dump measurement
+	for result, control := range map[*measurement]defenseAt{
+		&untrained: initial.at,
+		&random:    func(overhead float64) defenses.Defense { return defenses.Random{Overhead: overhead} },
+		&dump:      func(overhead float64) defenses.Defense { return defenses.Dump{Overhead: overhead} },
 	} {
-		if *reward, err = r.meanReward(ctx, control); err != nil {
+		if *result, err = r.measure(ctx, control); err != nil {
 			return err
 		}
 	}
-	report.Policy = policy
-	report.Learned = report.ClassifierLearned && policy.Fixed.Step > max(report.Untrained.Fixed.Step, report.Random.Fixed.Step)
-	r.Report = report
+	report := &r.Report
+	report.Policy, report.Untrained, report.Random, report.Dump = policy.MeanReward, untrained.MeanReward, random.MeanReward, dump.MeanReward
+	report.Learned = report.ClassifierLearned && policy.beats(untrained) && policy.beats(random)
 	return nil
 }
 
 // defenseAt returns a defence with the given budget.
 type defenseAt func(overhead float64) defenses.Defense
 
-// meanReward measures a defence on the holdout. Scoring every step would cost more than training, so each trace is
-// scored at its end and at one stage on the way; the stages are spread evenly, and are the same for every defence.
-func (r *run) meanReward(ctx context.Context, defense defenseAt) (mean MeanReward, err error) {
+// measurement is a defence's rewards on the holdout.
+type measurement struct {
+	MeanReward
+	// perTrace holds the terms of Fixed.Step.
+	perTrace []float64
+}
+
+// beats reports whether m is higher than other by two standard errors, trace for trace.
+func (m measurement) beats(other measurement) bool {
+	gains := floats.SubTo(make([]float64, len(m.perTrace)), m.perTrace, other.perTrace)
+	mean, deviation := stat.MeanStdDev(gains, nil)
+	return mean > 2*stat.StdErr(deviation, float64(len(gains)))
+}
+
+// measure runs a defence on the holdout. Scoring every step would cost more than training, so each trace is scored at
+// its end and at one stage in each half of its episode. The stages are spread evenly, and the same for every defence.
+func (r *run) measure(ctx context.Context, defense defenseAt) (m measurement, err error) {
 	draw := defenses.Draw{Seed: r.cfg.Seed, Threads: r.cfg.Compute.Threads}
 	defended, err := defense(r.cfg.Overhead).Defend(ctx, r.holdout, draw)
 	if err != nil {
-		return mean, err
+		return m, err
 	}
 	for stage := range stages {
 		var traces dataset.Set
-		for i := stage; i < len(r.holdout); i += stages {
+		for i := stage % (stages / 2); i < len(r.holdout); i += stages / 2 {
 			traces = append(traces, r.holdout[i])
 		}
 		partly, err := defense(r.cfg.Overhead*(float64(stage)+0.5)/stages).Defend(ctx, traces, draw)
 		if err != nil {
-			return mean, err
+			return m, err
 		}
 		defended = append(defended, partly...)
 	}
-	for reward, env := range map[*EpisodeReward]*Env{&mean.Fixed: r.fixed, &mean.Adapted: r.env} {
+	for mean, env := range map[*EpisodeReward]*Env{&m.Fixed: r.fixed, &m.Adapted: r.env} {
 		rewards, err := env.Rewards(ctx, defended)
 		if err != nil {
-			return mean, err
+			return m, err
 		}
-		reward.Final, reward.Step = stat.Mean(rewards[:len(r.holdout)], nil), stat.Mean(rewards[len(r.holdout):], nil)
+		n := len(r.holdout)
+		final, early, late := rewards[:n], rewards[n:2*n], rewards[2*n:]
+		floats.Add(early, late)
+		floats.Scale(0.5, early)
+		mean.Final, mean.Step = stat.Mean(final, nil), stat.Mean(early, nil)
+		if env == r.fixed {
+			m.perTrace = early
+		}
 	}
-	return mean, nil
+	return m, nil
 }

@@ -26,13 +26,13 @@ type Learner struct {
 
 // Losses reports on an update. Each figure is from before its own step.
 type Losses struct {
-	Critic1     float64 `json:"critic1_loss"`
-	Critic2     float64 `json:"critic2_loss"`
-	Actor       float64 `json:"actor_loss"`
-	Temperature float64 `json:"temperature_loss"`
-	Alpha       float64 `json:"alpha"`
+	Critic1     float64 `json:"critic1_loss,omitzero"`
+	Critic2     float64 `json:"critic2_loss,omitzero"`
+	Actor       float64 `json:"actor_loss,omitzero"`
+	Temperature float64 `json:"temperature_loss,omitzero"`
+	Alpha       float64 `json:"alpha,omitzero"`
 	// Entropy is the policy's, in nats.
-	Entropy float64 `json:"entropy"`
+	Entropy float64 `json:"entropy,omitzero"`
 }
 
 // NewLearner returns a learner with the settings that the agent was made with.
@@ -67,7 +67,7 @@ func (l *Learner) Remember(t Transition) error {
 		return fmt.Errorf("the action has %d insertions; the agent makes 1 to %d", len(t.Action), cfg.BlocksPerStep)
 	case slices.ContainsFunc(t.Action, outside):
 		return fmt.Errorf("the action %v inserts outside the blocks that the agent may choose", t.Action)
-	case math.IsNaN(t.Reward+t.RewardBefore) || math.IsInf(t.Reward+t.RewardBefore, 0):
+	case !cgo.Finite([]float64{t.Reward, t.RewardBefore}):
 		return fmt.Errorf("the reward went from %v to %v; both must be finite", t.RewardBefore, t.Reward)
 	case t.Remaining < 0:
 		return fmt.Errorf("%d dummies cannot remain", t.Remaining)
@@ -163,7 +163,8 @@ func (l *Learner) update(s *cgo.Scope, batch []Transition) (losses Losses) {
 // targetTerms returns the two known parts of the critics' target, z = reward + discount·V(s′).
 //
 // Under the standstill baseline the critics learn Q − Φ, where Φ(s) is the return of an episode whose reward stays as it
-// is at s and whose policy is uniform. Φ does not depend on the action taken at s, so the best policy is the same.
+// is at s and whose policy is uniform. Φ is a function of s, so the best policy is the same, apart from the step that
+// a Poisson draw can take off the horizon.
 func (cfg *Config) targetTerms(t Transition, alpha float64) (reward, discount float64) {
 	if t.Remaining > 0 { // the artifact has this inverted
 		discount = *cfg.Gamma

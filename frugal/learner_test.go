@@ -93,7 +93,7 @@ func TestBadTransitionsAreRefused(t *testing.T) {
 		"outside the blocks": {Before: trace, Action: Action{{20, 1}}},
 		"must be finite":     {Before: trace, Action: Action{{0, 1}}, Reward: math.Inf(1)},
 	} {
-		assert.ErrorContains(t, l.Remember(step), want)
+		require.ErrorContains(t, l.Remember(step), want)
 	}
 	_, err := l.Update()
 	assert.ErrorContains(t, err, "more than one batch")
@@ -110,7 +110,7 @@ func TestTheLearnerFindsAPlantedPlace(t *testing.T) {
 	require.NoError(t, err)
 	random := stream(1)
 	for range 150 {
-		episode, reward := NewEpisode(reference.Trace(random.IntN(8), 500), cfg.Overhead, random), 0.0
+		episode, reward := newEpisode(reference.Trace(random.IntN(8), 500), cfg.Overhead, random), 0.0
 		for !episode.Done() {
 			actions, err := agent.Act([]*Episode{episode}, Sample)
 			require.NoError(t, err)

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/frugal-wf/frugal/dataset"
 )
@@ -47,9 +46,10 @@ func (r *replay) len() int         { return min(r.added, r.capacity) }
 func (r *replay) record(i int) []byte { return r.records[i*r.recordBytes():][:r.recordBytes()] }
 
 func (r *replay) add(t Transition) {
-	if r.added < r.capacity { // the room is reserved at once, and costs memory only as it is written
-		r.records = slices.Grow(r.records, r.capacity*r.recordBytes()-len(r.records))[:(r.added+1)*r.recordBytes()]
+	if room := r.capacity * r.recordBytes(); cap(r.records) < room { // reserved at once, resident only as it is written
+		r.records = append(make([]byte, 0, room), r.records...)
 	}
+	r.records = r.records[:min(r.added+1, r.capacity)*r.recordBytes()]
 	record := r.record(r.added % r.capacity)
 	r.added++
 	clear(record)

@@ -1,5 +1,7 @@
 package frugal
 
+import "log/slog"
+
 // Report says how a run went.
 type Report struct {
 	// Steps is summed over traces. Updates counts those of the actor and the critics.
@@ -11,12 +13,12 @@ type Report struct {
 	GoodsampleTraces int `json:"goodsample_traces"`
 	// PolicySeconds is all the time after pre-training, measurements and checkpoints included.
 	PolicySeconds float64 `json:"policy_seconds"`
-	// ClassifierAccuracy is that of the pre-trained classifier on undefended validation traces.
-	ClassifierAccuracy float64 `json:"classifier_accuracy"`
+	// ClassifierAccuracy is that of the pre-trained classifier on undefended validation traces, if there are any.
+	ClassifierAccuracy float64 `json:"classifier_accuracy,omitzero"`
 	ClassifierLearned  bool    `json:"classifier_learned"`
 
 	Curve []CurvePoint `json:"curve"`
-	// HoldoutTraces is the size of the holdout. HoldoutUnseen is false if it had to come from Goodsample.
+	// HoldoutTraces is the size of the holdout. HoldoutUnseen is false if the policy trained on any of them.
 	HoldoutTraces int  `json:"holdout_traces"`
 	HoldoutUnseen bool `json:"holdout_unseen"`
 	// The rewards of the trained policy and its controls, on the holdout.
@@ -24,8 +26,8 @@ type Report struct {
 	Untrained MeanReward `json:"untrained_reward"`
 	Random    MeanReward `json:"random_reward"`
 	Dump      MeanReward `json:"dump_reward"`
-	// Learned is false if the classifier did not learn the sites, or if the policy earns no more per step from the
-	// pre-trained classifier than an untrained policy or random places do.
+	// Learned is false if the classifier did not learn the sites, or if the policy does not earn more per step from the
+	// pre-trained classifier than an untrained policy and random places do, by two standard errors.
 	Learned bool `json:"learned"`
 }
 
@@ -44,16 +46,29 @@ type EpisodeReward struct {
 	Final float64 `json:"final"`
 }
 
-// CurvePoint is one point of the learning curve. Its rewards and losses in training are means since the point before.
+// CurvePoint is one point of the learning curve. Its rewards and losses in training are means since the point before,
+// and zero if there were none.
 type CurvePoint struct {
 	Steps int `json:"steps"`
-	// Reward is per step of training.
-	Reward float64 `json:"reward"`
+	// Reward is per step of training, in the episodes that the fine-tuned classifier rewards.
+	Reward float64 `json:"reward,omitzero"`
 	// Holdout is for the policy as it then was.
 	Holdout MeanReward `json:"holdout_reward"`
 	// TuneLoss is the classifier's cross-entropy in fine-tuning.
-	TuneLoss float64 `json:"tune_loss"`
+	TuneLoss float64 `json:"tune_loss,omitzero"`
 	Losses
+}
+
+func (p CurvePoint) log(logger *slog.Logger) {
+	attrs := []any{"steps", p.Steps, "holdout_reward", p.Holdout.Fixed.Step}
+	if p.Losses != (Losses{}) {
+		attrs = append(attrs, "critic1", p.Critic1, "critic2", p.Critic2, "actor", p.Actor, "temperature", p.Temperature,
+			"alpha", p.Alpha, "entropy", p.Entropy)
+	}
+	if p.TuneLoss != 0 {
+		attrs = append(attrs, "tune", p.TuneLoss, "tuned_reward", p.Reward)
+	}
+	logger.Info("policy", attrs...)
 }
 
 // recent sums what has happened since the last point of the curve.

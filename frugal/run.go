@@ -38,7 +38,7 @@ type run struct {
 // position is how far a run has come. With the weights, the episodes and the replay, it is all that a checkpoint needs:
 // each random stream is derived from the seed and one of these counts.
 type position struct {
-	// DataHash identifies Config.Data, and InGoodsample has an entry for each of its traces.
+	// DataHash identifies Config.Data and Config.Holdout. InGoodsample has an entry for each trace of Data.
 	DataHash     string `json:"data_hash"`
 	InGoodsample []bool `json:"in_goodsample"`
 	// Slots has an entry for each of the episodes.
@@ -62,7 +62,7 @@ func newRun(ctx context.Context, cfg Config) (*run, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	r.DataHash = hashTraces(cfg.Data)
+	r.DataHash = hashTraces(cfg.Data) + hashTraces(cfg.Holdout)
 	if cfg.Checkpoint != "" {
 		file, err := modelfile.Read(cfg.Checkpoint, checkpointKind)
 		if err == nil {
@@ -171,7 +171,7 @@ func (r *run) startEpisode(i int) {
 		r.order = seed.New(r.cfg.Seed, "pass", pass).Perm(len(r.pool))
 	}
 	r.Slots[i].Trace = r.order[place]
-	r.episodes[i] = NewEpisode(r.pool[r.order[place]], r.cfg.Overhead, nil)
+	r.episodes[i] = newEpisode(r.pool[r.order[place]], r.cfg.Overhead, nil)
 	r.Report.Episodes++
 }
 

@@ -24,8 +24,8 @@ type Result struct {
 // Train runs the whole method on cfg.Data: it pre-trains the classifier and the encoder, selects Goodsample, and trains
 // the policy against the classifier as that adapts.
 //
-// When ctx is cancelled, Train saves cfg.Checkpoint and returns an error that wraps ctx's. Called again with the same
-// config, it goes on from there to the very result that an unbroken run would have had.
+// When ctx is cancelled, Train returns an error that wraps ctx's and, if pre-training is done, saves cfg.Checkpoint.
+// Called again with the same config, it goes on from there to the very result that an unbroken run would have had.
 func Train(ctx context.Context, cfg Config) (*Result, error) {
 	r, err := newRun(ctx, cfg)
 	if err != nil {
@@ -158,8 +158,8 @@ func score(ctx context.Context, env *Env, steps []step) error {
 // adapt fine-tunes the classifier on the period's defended traces.
 func (r *run) adapt(steps []step) error {
 	defended := make(dataset.Set, len(steps))
-	for i, step := range steps {
-		defended[i] = step.After
+	for i := range steps {
+		defended[i] = steps[i].After // not the whole step, whose reward another lane may be writing
 	}
 	loss, used, err := r.env.Adapt(defended)
 	r.Report.TunedTraces += used

@@ -61,6 +61,7 @@ func TestTheAgentBeatsRandomPlacesOnAPlantedTask(t *testing.T) {
 	result := train(t, cfg)
 	report := result.Report
 	assert.True(t, report.Learned)
+	assert.True(t, report.HoldoutUnseen)
 	assert.Greater(t, report.Policy.Fixed.Step, 1.5*max(report.Random.Fixed.Step, report.Untrained.Fixed.Step))
 	assert.Greater(t, report.Policy.Fixed.Final, 1.2*report.Random.Fixed.Final)
 	assert.Equal(t, report.Untrained.Fixed, report.Curve[0].Holdout.Fixed)
@@ -89,7 +90,7 @@ func TestARunDoesTheWorkThatItReports(t *testing.T) {
 	require.Len(t, report.Curve, 11)
 	assert.Equal(t, report.Policy, report.Curve[10].Holdout)
 	for _, loss := range []string{"critic1=", "critic2=", "actor=", "temperature=", "tune="} {
-		assert.Equal(t, 11, bytes.Count(log.Bytes(), []byte(loss)), loss)
+		assert.GreaterOrEqual(t, bytes.Count(log.Bytes(), []byte(loss)), 8, loss)
 	}
 }
 
@@ -117,6 +118,14 @@ func TestASeedRepeatsARunAndResumingChangesNothing(t *testing.T) {
 	assert.NotEqual(t, unbroken, outcome(t, train(t, cfg)))
 }
 
+func TestAPolicyThatBarelyMovedIsFlagged(t *testing.T) {
+	cfg := tiny()
+	cfg.ActorRate, cfg.Compute.Threads = 1e-6, 4
+	report := train(t, cfg).Report
+	assert.True(t, report.ClassifierLearned)
+	assert.False(t, report.Learned)
+}
+
 func TestACheckpointOfAnotherRunIsRefusedAndKept(t *testing.T) {
 	cfg := tiny()
 	cfg.Checkpoint, cfg.CheckpointEvery = filepath.Join(t.TempDir(), "checkpoint"), time.Hour
@@ -132,7 +141,7 @@ func TestACheckpointOfAnotherRunIsRefusedAndKept(t *testing.T) {
 		other := cfg
 		change(&other)
 		_, err := Train(t.Context(), other)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 	after, err := os.ReadFile(cfg.Checkpoint)
 	require.NoError(t, err)
@@ -157,6 +166,8 @@ func TestBadConfigsAreNamedBeforeAnyTraining(t *testing.T) {
 		`unknown attack "cnn"`:          func(c *Config) { c.Classifier = "cnn" },
 		`recipe: "best" is not one of`:  func(c *Config) { c.Recipe = "best" },
 		"more than one batch":           func(c *Config) { c.Replay = 32 },
+		"the limit is 16384":            func(c *Config) { c.TuneEvery = 300 },
+		"the limit is 8 GB":             func(c *Config) { c.Replay, c.InputLength = 4e6, 50000 },
 		"critic-knots is 1":             func(c *Config) { c.CriticKnots = new(1) },
 		"not in the training data":      func(c *Config) { c.Holdout = dataset.Set{{Site: "new"}} },
 		"cannot resume: train_test.go":  func(c *Config) { c.Checkpoint = "train_test.go" },

@@ -31,7 +31,8 @@ func (a *app) trainCommand() *cobra.Command {
 		Short: "Train a defence",
 		Long: `Train FRUGAL's agent on undefended traces, and write it to a file that --defense accepts.
 
-The run saves its state to FILE.checkpoint every minute, and on Ctrl-C. The same command resumes it.`,
+Once pre-training is done, the run saves its state to FILE.checkpoint every minute and on Ctrl-C.
+The same command resumes it.`,
 		Example: "  frugal train --data traces --overhead 0.3 --out agent.frugal",
 		Args:    onlyFlags,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.train(cmd.Context(), flags) },
@@ -86,7 +87,7 @@ func (a *app) train(ctx context.Context, flags trainFlags) (err error) {
 	case !report.ClassifierLearned:
 		a.log.Warn("the classifier did not learn the sites, so its rewards taught the policy nothing")
 	case !report.Learned:
-		a.log.Warn("the policy did not learn: it does no better than an untrained one, or than random places")
+		a.log.Warn("the policy did not learn: it does not do clearly better than an untrained one and than random places")
 	}
 	return a.print(trainResult{flags.out.path, report}, trainTable(flags.out.path, report))
 }
@@ -106,7 +107,7 @@ func (a *app) watched(cfg frugal.Config) frugal.Config {
 func trainTable(out string, report frugal.Report) table {
 	holdout := "unseen by the policy"
 	if !report.HoldoutUnseen {
-		holdout = "that the policy trained on"
+		holdout = "that include the policy's own training traces"
 	}
 	rewards := func(name string, r frugal.MeanReward) []string {
 		both := func(e frugal.EpisodeReward) string { return fmt.Sprintf("%.2f, %.2f", e.Step, e.Final) }
@@ -118,11 +119,13 @@ func trainTable(out string, report frugal.Report) table {
 		{"updates", strconv.Itoa(report.Updates)},
 		{"written to", out},
 		{},
-		{fmt.Sprintf("Mean reward per step, and at the end, on %d traces %s (higher leaks less):", report.HoldoutTraces, holdout)},
+		{fmt.Sprintf("Mean reward per step, and at the end, on %d traces %s (higher fools the classifier more):", report.HoldoutTraces, holdout)},
 		{"defence", "fixed classifier", "fine-tuned on frugal"},
 		rewards("frugal", report.Policy),
 		rewards("untrained", report.Untrained),
 		rewards("random", report.Random),
 		rewards("dump", report.Dump),
+		{},
+		{"This is no measure of protection. For that, retrain an attacker: frugal attack train --defense " + out},
 	}
 }

@@ -40,6 +40,7 @@ func TestTrainThenDefend(t *testing.T) {
 	assert.Greater(t, trained["steps"], 500.0)
 	assert.Positive(t, trained["policy_seconds"])
 	assert.EqualValues(t, 81, trained["holdout_traces"])
+	assert.Equal(t, false, trained["holdout_unseen"])
 	assert.Len(t, contents(t, dir), 1, "the checkpoint was left behind")
 
 	out := filepath.Join(dir, "defended")
@@ -86,11 +87,13 @@ func TestAnInterruptedTrainingResumes(t *testing.T) {
 func TestTrainRefusesBadInputAndWritesNothing(t *testing.T) {
 	data, dir := syntheticFolder(t), t.TempDir()
 	out := filepath.Join(dir, "agent")
+	link := filepath.Join(t.TempDir(), "link")
+	require.NoError(t, os.Symlink(dir, link))
 	for want, args := range map[string][]string{
 		`"--overhead" flag: 0 is out of range`:   quickTrain(data, out, "--overhead", "0"),
 		`"--overhead" flag: NaN is out of range`: quickTrain(data, out, "--overhead", "NaN"),
 		"choose one of frugal":                   quickTrain(data, out, "--defense", "front"),
-		"the same file":                          quickTrain(data, out, "--checkpoint", out),
+		"the same file":                          quickTrain(data, out, "--checkpoint", filepath.Join(link, "agent"), "--force"),
 		"no such file":                           quickTrain(filepath.Join(dir, "missing"), out),
 		"one class":                              quickTrain(folder(t, map[string]string{"3-0": strings.Repeat("1\n", 9), "3-1": "1\n"}), out),
 	} {

@@ -42,7 +42,11 @@ func run(ctx context.Context) error {
 	random := rand.New(rand.NewPCG(1, 2))
 	for number := range 20 {
 		trace := cfg.Data[random.IntN(len(cfg.Data))]
-		reward, err := play(ctx, agent, env, learner, frugal.NewEpisode(trace, agent.Overhead(), random))
+		episode, err := frugal.NewEpisode(trace, agent.Overhead(), random)
+		if err != nil {
+			return err
+		}
+		reward, err := play(ctx, agent, env, learner, episode)
 		if err != nil {
 			return err
 		}

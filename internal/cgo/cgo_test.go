@@ -53,6 +53,7 @@ func TestFailuresBecomeErrors(t *testing.T) {
 	}
 	for want, work := range map[string]func(s *Scope){
 		"must match the size": func(s *Scope) { s.Add(s.Zeros(Float32, 2), s.Zeros(Float32, 3)) },
+		"panic: a callback's": func(*Scope) { panic("a callback's") },
 		"no_such_operator":    func(s *Scope) { s.call("no_such_operator") },
 		"too many arguments":  func(s *Scope) { s.call("abs", s.Zeros(Float32, 1), 1) },
 		"do not fill shape":   func(s *Scope) { From(s, []float32{1}, 2, 2) },

@@ -38,7 +38,8 @@ func (s *Scope) Normalize(x Tensor, n Normalization) Tensor {
 
 // NormalizeBackward returns the gradients of Normalize for x, Scale and Offset, with the statistics held constant.
 func (s *Scope) NormalizeBackward(grad, x Tensor, n Normalization) (dx, dScale, dOffset Tensor) {
-	grads := s.callMany(3, "native_batch_norm_backward", grad, x, n.Scale, n.Mean, n.Variance, nil, nil, false, n.Epsilon,
+	unsaved := s.Zeros(s.Exact, 0) // CUDA wants the batch's statistics to be empty tensors, not absent ones
+	grads := s.callMany(3, "native_batch_norm_backward", grad, x, n.Scale, n.Mean, n.Variance, unsaved, unsaved, false, n.Epsilon,
 		[]int{1, 1, 1})
 	return grads[0], grads[1], grads[2]
 }
@@ -51,9 +52,6 @@ func (s *Scope) ELUInPlace(t Tensor) { s.do("elu_", t) }
 
 // LogSoftmax normalises each row of logits.
 func (s *Scope) LogSoftmax(logits Tensor) Tensor { return s.call("log_softmax.int", logits, 1) }
-
-// Softmax turns each row of logits into probabilities.
-func (s *Scope) Softmax(logits Tensor) Tensor { return s.call("softmax.int", logits, 1) }
 
 // CrossEntropy returns the mean of −log softmax(logits)[label] over the rows. Labels are int64.
 func (s *Scope) CrossEntropy(logits, labels Tensor) Tensor {

@@ -6,6 +6,7 @@ import "C"
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"unsafe"
 
 	"github.com/wangkuiyi/gotorch"
@@ -34,8 +35,8 @@ func (s *Scope) catch(work func()) (err error) {
 		case nil:
 		case failure:
 			err = cause.error
-		default:
-			panic(cause)
+		default: // on a worker's goroutine, no caller could recover it
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	work()
@@ -109,9 +110,6 @@ func keep(t Tensor, trainable bool) Tensor {
 	gotorch.SetTensorFinalizer(kept.inner.T)
 	return kept
 }
-
-// Detach returns t's values, through which no gradient flows.
-func (s *Scope) Detach(t Tensor) Tensor { return s.adopt(alias(t, false)) }
 
 func alias(t Tensor, trainable bool) (handle C.Tensor) {
 	checkC("detach", C.Frugal_Alias(t.handle(), C.bool(trainable), &handle))

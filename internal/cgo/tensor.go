@@ -117,6 +117,25 @@ func Read[E Element](t Tensor) []E {
 	return data
 }
 
+// ReadFinite is Read for a network's outputs. A NaN would pass for an answer, so it abandons the scope.
+func (s *Scope) ReadFinite(t Tensor) []float32 {
+	values := Read[float32](t)
+	if !Finite(values) {
+		s.Check(errors.New("the network's outputs are not finite: its weights are damaged, or its training diverged"))
+	}
+	return values
+}
+
+// Finite reports whether no value is NaN or infinite.
+func Finite[E float32 | float64](values []E) bool {
+	for _, value := range values {
+		if value*0 != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // ReadInto is Read into a slice of exactly t's size.
 func ReadInto[E Element](data []E, t Tensor) {
 	checkC("read", C.Frugal_Read(t.handle(), unsafe.Pointer(unsafe.SliceData(data)), dtypeOf[E](), C.int64_t(len(data))))

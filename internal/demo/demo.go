@@ -63,6 +63,10 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return Result{}, err
 	}
 
+	if !trained.Report.Learned {
+		options.Logger.Warn("in so short a run, the policy did not come to do clearly better than random places")
+	}
+
 	result, overhead := Result{Sites: sites, TestTraces: len(test)}, trained.Agent.Overhead()
 	var fixed *attacks.Model
 	for _, defense := range []defenses.Defense{defenses.None{}, trained.Agent, defenses.Random{Overhead: overhead}, defenses.Dump{Overhead: overhead}} {
@@ -73,6 +77,9 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		})
 		if err != nil {
 			return Result{}, err
+		}
+		if !retrained.Report().Learned {
+			options.Logger.Warn("the attack did not learn, so its accuracy says nothing about the defence", "against", defense.Name())
 		}
 		fixed = cmp.Or(fixed, retrained) // the first has seen no defence
 		defended, costs, err := defenses.Apply(ctx, defense, test, defenses.Draw{Seed: options.Seed, Threads: options.Compute.Threads})

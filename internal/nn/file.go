@@ -3,7 +3,6 @@ package nn
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/frugal-wf/frugal/internal/cgo"
@@ -53,11 +52,9 @@ func (weights Weights) Import(s *cgo.Scope, tensors map[string]modelfile.Tensor)
 			s.Check(fmt.Errorf("tensor %q is missing", w.Name))
 		case !slices.Equal(source.Shape, stored.Shape()):
 			s.Check(fmt.Errorf("tensor %q has shape %v, not %v", w.Name, source.Shape, stored.Shape()))
-		case slices.ContainsFunc(source.Data, func(v float32) bool { return !finite(float64(v)) }):
+		case !cgo.Finite(source.Data):
 			s.Check(fmt.Errorf("tensor %q holds a value that is not finite", w.Name))
 		}
 		s.CopyInPlace(stored, cgo.From(s, source.Data, source.Shape...))
 	}
 }
-
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

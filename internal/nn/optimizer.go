@@ -54,7 +54,7 @@ func NewOptimizer(s *cgo.Scope, method Method, rate float64, weights Weights) *O
 func (o *Optimizer) Step(s *cgo.Scope, loss func() cgo.Tensor) (value float64) {
 	s.Temporary(func() {
 		result, grads := s.Differentiate(loss, o.weights)
-		if value = result.Item(); !finite(value) {
+		if value = result.Item(); !cgo.Finite([]float64{value}) {
 			s.Check(fmt.Errorf("training diverged: the loss is %v; lower the learning rate", value))
 		}
 		for i := range grads {

@@ -41,7 +41,7 @@ func TestDivergenceAndBadWeightsAreErrors(t *testing.T) {
 	engine, err := cgo.NewEngine(cgo.Options{})
 	require.NoError(t, err)
 	var weights Weights
-	assert.ErrorContains(t, engine.Run(func(s *cgo.Scope) {
+	require.ErrorContains(t, engine.Run(func(s *cgo.Scope) {
 		b := &Builder{Scope: s}
 		weight := b.Trainable("w", Constant(1000), 1, 2, 3)
 		weights = b.Weights
@@ -54,7 +54,7 @@ func TestDivergenceAndBadWeightsAreErrors(t *testing.T) {
 		"shape [1 2 3], not [1 3 2]": {"w": {Shape: []int{1, 2, 3}, Data: make([]float32, 6)}},
 		"not finite":                 {"w": {Shape: []int{1, 3, 2}, Data: []float32{0, 0, nan, 0, 0, 0}}},
 	} {
-		assert.ErrorContains(t, weights.Load(engine, tensors), want)
+		require.ErrorContains(t, weights.Load(engine, tensors), want)
 	}
 
 	// Files hold convolutions as PyTorch does: [out, in, kernel].

@@ -1,6 +1,6 @@
 package supervised
 
-// Holder, embedded in a public type, lets this module's packages reach the network inside it, and nobody else.
+// Holder is embedded in a public type. It lets this module's packages reach the network inside it, and nobody else.
 type Holder struct{ network *Network }
 
 // Hold wraps a network.

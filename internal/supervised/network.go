@@ -110,7 +110,7 @@ func (snapshot Snapshot) Logits(ctx context.Context, traces dataset.Set) ([][]fl
 	logits := make([][]float32, len(traces))
 	chunks := slices.Collect(slices.Chunk(traces, chunkTraces))
 	err := n.Engine.Each(ctx, len(chunks), func(s *cgo.Scope, i int) {
-		values := cgo.Read[float32](snapshot.frozen.Apply(s, n.design.Input(s, chunks[i])))
+		values := s.ReadFinite(snapshot.frozen.Apply(s, n.design.Input(s, chunks[i])))
 		copy(logits[i*chunkTraces:], slices.Collect(slices.Chunk(values, len(n.Sites))))
 	})
 	if err != nil {

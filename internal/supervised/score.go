@@ -43,7 +43,7 @@ func (n *Network) Judge(ctx context.Context, traces dataset.Set) ([]Verdict, err
 }
 
 // Guess returns the index of the highest logit.
-func Guess(logits []float32) int { return max(slices.Index(logits, slices.Max(logits)), 0) }
+func Guess(logits []float32) int { return slices.Index(logits, slices.Max(logits)) }
 
 // LogSoftmax turns logits into log-probabilities.
 func LogSoftmax(logits []float32) []float64 {
