@@ -78,7 +78,7 @@ type Config struct {
 	Alpha       float64 `json:"alpha" default:"0.5" paper:"0.01" range:">0,100" help:"α: the first weight of the entropy bonus"`
 	// The paper's H0 is minus the number of blocks and the artifact's −5. Entropy is never negative, so α can only fall.
 	TargetEntropy *float64 `json:"target_entropy" default:"0" paper:"-5" range:"-100000,100" help:"the constant part of H0, the entropy in nats that α steers towards"`
-	EntropyShare  *float64 `json:"entropy_share" default:"0.95" paper:"0" range:"0,1" help:"the other part of H0, as a share of the highest entropy possible"`
+	EntropyShare  *float64 `json:"entropy_share" default:"0.975" paper:"0" range:"0,1" help:"the other part of H0, as a share of the highest entropy possible"`
 	ActorRate     float64  `json:"actor_rate" default:"0.0003" range:">0,1" help:"Adam's rate for the actor"`
 	CriticRate    float64  `json:"critic_rate" default:"0.001" paper:"0.003" range:">0,1" help:"Adam's rate for the critics"`
 	AlphaRate     float64  `json:"alpha_rate" default:"0.003" paper:"0.0003" range:">0,1" help:"Adam's rate for log α"`

@@ -2,7 +2,7 @@
 #include "forward.h"
 
 #include <dlfcn.h>
-#include <stddef.h>
+#include <stdlib.h>
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
@@ -27,6 +27,13 @@ static void reuse_freed_memory(void) {
 #endif
 }
 
+// LLVM's OpenMP, which conda's libtorch uses, lets idle threads spin for 200 ms. That gains nothing on an idle machine,
+// and on a busy one they take the core from the thread that they are waiting for.
+static void shorten_spinning(void *library) {
+  void (*set_defaults)(const char *) = dlsym(library, "kmp_set_defaults");
+  if (set_defaults && !getenv("KMP_BLOCKTIME") && !getenv("OMP_WAIT_POLICY")) set_defaults("KMP_BLOCKTIME=100us");
+}
+
 const char *frugal_load(const char *path) {
   void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
   if (!library) return dlerror();
@@ -35,5 +42,6 @@ const char *frugal_load(const char *path) {
 #include "gotorch.inc"
 #include "shim.inc"
   reuse_freed_memory();
+  shorten_spinning(library);
   return NULL;
 }

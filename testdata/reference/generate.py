@@ -114,7 +114,7 @@ def updates(paper):
         values, entropies = zip(*(value(state, allowed, q1, q2, alpha) for state, allowed in before))
         losses["entropy"] = mean(entropies).item()
         losses["actor_loss"] = descend(optimisers[2], -mean(values))
-        wanted = -5 if paper else 0.95 * sum(math.log(allowed) for _, allowed in before) / len(before)
+        wanted = -5 if paper else 0.975 * sum(math.log(allowed) for _, allowed in before) / len(before)
         losses["temperature_loss"] = descend(optimisers[3], log_alpha.exp() * (losses["entropy"] - wanted))
         for target, critic in ((t1, q1), (t2, q2)):
             for t, c in zip(target.parameters(), critic.parameters()):
