@@ -63,7 +63,7 @@ type Config struct {
 	// with no other teacher drifts until it no longer fools even the classifier that it started from.
 	FixedShare *float64 `json:"fixed_share" default:"0.5" paper:"0" range:"0,1" help:"share of the episodes rewarded by the classifier as pre-training left it"`
 
-	Passes   int `json:"passes" default:"1" range:"1,100000" help:"episodes per Goodsample trace"`
+	Passes   int `json:"passes" range:"1,100000" help:"episodes per Goodsample trace (default: 1, and up to 16 to give a small set 40,000 steps)"`
 	Parallel int `json:"parallel" default:"64" range:"1,4096" help:"traces stepped together"`
 	Hidden   int `json:"hidden" default:"125" range:"1,4096" help:"hidden units of the actor and each critic"`
 	// The paper's value; the artifact has 0.99.

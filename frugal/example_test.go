@@ -14,7 +14,7 @@ func Example() {
 	ctx := context.Background()
 	traces := dataset.Synthetic(dataset.SyntheticConfig{Sites: 3, Visits: 10, MeanCells: 300})
 	// Only Data is required. The rest keeps the example short.
-	result, err := frugal.Train(ctx, frugal.Config{Data: traces, InputLength: 600, ClassifierEpochs: 10})
+	result, err := frugal.Train(ctx, frugal.Config{Data: traces, InputLength: 600, ClassifierEpochs: 10, Passes: 1})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) { torchtest.Main(m) }
 func tiny() Config {
 	return Config{
 		Data:        dataset.Synthetic(dataset.SyntheticConfig{Sites: 4, Visits: 20, MeanCells: 300}),
-		InputLength: 600, ClassifierEpochs: 8, ClassifierBatch: 16, EncoderEpochs: 3, GoodsampleSize: 16, Hidden: 16,
+		InputLength: 600, ClassifierEpochs: 8, ClassifierBatch: 16, EncoderEpochs: 3, GoodsampleSize: 16, Hidden: 16, Passes: 1,
 		Compute: Compute{Threads: 2},
 	}
 }

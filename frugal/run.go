@@ -1,6 +1,7 @@
 package frugal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,11 +140,15 @@ func (r *run) assemble(classifier *attacks.Model) (err error) {
 		return r.errNoBudget()
 	}
 	for _, trace := range r.pool {
-		r.budget += r.cfg.Passes * r.budgetOf(trace)
+		r.budget += r.budgetOf(trace)
 	}
+	// In much fewer steps than this, the policy learns noise and ends below random places.
+	const enoughSteps, mostPasses = 40_000, 16
+	passes := cmp.Or(r.cfg.Passes, min(1+enoughSteps*r.cfg.BlocksPerStep/r.budget, mostPasses))
+	r.budget *= passes
 	r.chooseHoldout(rest)
 	// Few traces get few slots, so that most episodes reach their end before the run does.
-	slots := min(r.cfg.Parallel, max(r.cfg.Passes*len(r.pool)/4, 2))
+	slots := min(r.cfg.Parallel, max(passes*len(r.pool)/4, 2))
 	r.episodes = make([]*Episode, slots)
 	if r.Slots == nil {
 		r.Slots = make([]slot, slots)

@@ -118,6 +118,20 @@ func TestASeedRepeatsARunAndResumingChangesNothing(t *testing.T) {
 	assert.NotEqual(t, unbroken, outcome(t, train(t, cfg)))
 }
 
+func TestASmallSetGetsMorePasses(t *testing.T) {
+	cfg := tiny()
+	cfg.ClassifierEpochs, cfg.GoodsampleSize = 1, 1
+	budget := func(passes int) int {
+		cfg.Passes = passes
+		r, err := newRun(t.Context(), cfg)
+		require.NoError(t, err)
+		return r.budget
+	}
+	assert.Equal(t, 16*budget(1), budget(0))
+	cfg.GoodsampleSize, cfg.Overhead = 20, 10
+	assert.Equal(t, budget(1), budget(0))
+}
+
 func TestAPolicyThatBarelyMovedIsFlagged(t *testing.T) {
 	cfg := tiny()
 	cfg.ActorRate, cfg.Compute.Threads = 1e-6, 4

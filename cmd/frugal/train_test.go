@@ -30,7 +30,7 @@ func syntheticFolder(t *testing.T) string {
 
 func quickTrain(data, out string, more ...string) []string {
 	return slices.Concat([]string{"train", "--data", data, "--out", out},
-		strings.Fields("--input-length 600 --classifier-epochs 4 --classifier-batch 16 --encoder-epochs 2 --hidden 16"), more)
+		strings.Fields("--input-length 600 --classifier-epochs 4 --classifier-batch 16 --encoder-epochs 2 --hidden 16 --passes 1"), more)
 }
 
 func TestTrainThenDefend(t *testing.T) {

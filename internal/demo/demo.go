@@ -56,7 +56,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 
 	options.Logger.Info("training FRUGAL", "traces", len(training))
 	trained, err := frugal.Train(ctx, frugal.Config{
-		Data: training, InputLength: inputLength, ClassifierEpochs: epochs, ClassifierBatch: batch, Passes: 2,
+		Data: training, InputLength: inputLength, ClassifierEpochs: epochs, ClassifierBatch: batch, Passes: 3,
 		Seed: options.Seed, Compute: options.Compute,
 	})
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
+	"strings"
 )
 
 // ErrNotSetUp means that set-up has not run, or that libtorch or frugal has changed since it did.
@@ -31,6 +33,21 @@ func Locate() (string, error) {
 }
 
 func notSetUp(cause error) error {
-	return fmt.Errorf("%w (%w): run `frugal setup` or, from a module that imports frugal, "+
-		"`go run github.com/frugal-wf/frugal/cmd/frugal setup`", ErrNotSetUp, cause)
+	var dependencies []*debug.Module
+	if info, ok := debug.ReadBuildInfo(); ok {
+		dependencies = info.Deps
+	}
+	return fmt.Errorf("%w (%w): run `frugal setup` or, from a module that imports frugal, `%s`", ErrNotSetUp, cause, setupCommand(dependencies))
+}
+
+// setupCommand runs the set-up of the frugal that this program was built with. The importing module's go.sum lacks the
+// command line's dependencies, so the command must either name a version or be allowed to add them.
+func setupCommand(dependencies []*debug.Module) string {
+	const module = "github.com/frugal-wf/frugal"
+	for _, dependency := range dependencies {
+		if dependency.Path == module && dependency.Replace == nil && strings.HasPrefix(dependency.Version, "v") {
+			return "go run " + module + "/cmd/frugal@" + dependency.Version + " setup"
+		}
+	}
+	return "go run -mod=mod " + module + "/cmd/frugal setup"
 }

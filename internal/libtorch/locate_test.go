@@ -42,7 +42,7 @@ func TestLocateNoticesChanges(t *testing.T) {
 			require.NoError(t, test.change(cache, install))
 			_, err = Locate()
 			require.ErrorIs(t, err, ErrNotSetUp)
-			for _, want := range []string{test.want, "`frugal setup`", "`go run github.com/frugal-wf/frugal/cmd/frugal setup`"} {
+			for _, want := range []string{test.want, "`frugal setup`", "`go run -mod=mod github.com/frugal-wf/frugal/cmd/frugal setup`"} {
 				assert.ErrorContains(t, err, want)
 			}
 		})
