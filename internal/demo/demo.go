@@ -12,11 +12,11 @@ import (
 	"github.com/frugal-wf/frugal/frugal"
 )
 
-// Short traces and small batches keep the whole run under a minute on two cores.
+// Short traces and small batches keep the whole run near a minute on two cores.
 const (
 	visits, testShare      = 50, 0.3
 	meanCells, inputLength = 600, 1500
-	epochs, batch          = 12, 32
+	epochs, batch          = 20, 32
 )
 
 // Options sizes a run.
