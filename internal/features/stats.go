@@ -1,0 +1,131 @@
+package features
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/frugal-wf/frugal/dataset"
+)
+
+// maxSeconds caps times, at about 30,000 years, so that every feature fits float32 and every second has a number.
+const maxSeconds = 1e12
+
+// cells is a trace, or one direction of it.
+type cells struct {
+	// positions has each cell's index in the trace.
+	positions []float64
+	// times are in ascending order, whatever the order of the cells.
+	times []float64
+}
+
+func splitCells(t dataset.Trace) (in, out, all cells) {
+	var origin float64
+	if len(t.Times) > 0 {
+		origin = slices.Min(t.Times)
+	}
+	for i, d := range t.Directions {
+		var seconds float64
+		if i < len(t.Times) {
+			seconds = min(t.Times[i]-origin, maxSeconds)
+		}
+		side := &in
+		if d == dataset.Outgoing {
+			side = &out
+		}
+		side.positions, side.times = append(side.positions, float64(i)), append(side.times, seconds)
+		all.times = append(all.times, seconds)
+	}
+	slices.Sort(in.times)
+	slices.Sort(out.times)
+	slices.Sort(all.times)
+	return in, out, all
+}
+
+func (c cells) count() float64 { return float64(len(c.times)) }
+
+// gapStats returns the maximum, mean, deviation and third quartile of the times between cells.
+func (c cells) gapStats() [4]float64 {
+	gaps := differences(c.times)
+	slices.Sort(gaps)
+	mean, std := meanStd(gaps)
+	return [4]float64{quantile(gaps, 1), mean, std, quantile(gaps, 0.75)}
+}
+
+func (c cells) quartiles() []float64 {
+	return []float64{quantile(c.times, 0.25), quantile(c.times, 0.5), quantile(c.times, 0.75), quantile(c.times, 1)}
+}
+
+func differences(values []float64) []float64 {
+	if len(values) == 0 {
+		return nil
+	}
+	return floats.SubTo(make([]float64, len(values)-1), values[1:], values[:len(values)-1])
+}
+
+func outgoing(directions []dataset.Direction) (count float64) {
+	for _, d := range directions {
+		if d == dataset.Outgoing {
+			count++
+		}
+	}
+	return count
+}
+
+// outgoingPerRun counts the outgoing cells in each run of size cells.
+func outgoingPerRun(directions []dataset.Direction, size int) (counts []float64) {
+	for run := range slices.Chunk(directions, size) {
+		counts = append(counts, outgoing(run))
+	}
+	return counts
+}
+
+// ends returns the first and the last 30 cells.
+func ends(directions []dataset.Direction) [2][]dataset.Direction {
+	n := min(30, len(directions))
+	return [2][]dataset.Direction{directions[:n], directions[len(directions)-n:]}
+}
+
+// meanStd uses the population form. Like every statistic here, it is 0 for no values.
+func meanStd(values []float64) (mean, std float64) {
+	if len(values) == 0 {
+		return 0, 0
+	}
+	mean, variance := stat.PopMeanVariance(values, nil)
+	return mean, math.Sqrt(max(0, variance))
+}
+
+func quantile(sorted []float64, p float64) float64 { return quantileAfterZeros(0, sorted, p) }
+
+// quantileAfterZeros is the quantile of a number of zeros followed by sorted values.
+// It interpolates as NumPy does, which none of gonum's kinds do.
+func quantileAfterZeros(zeros float64, sorted []float64, p float64) float64 {
+	if len(sorted) == 0 {
+		return 0
+	}
+	at := func(i float64) float64 {
+		if i < zeros {
+			return 0
+		}
+		return sorted[min(int(i-zeros), len(sorted)-1)]
+	}
+	i, fraction := math.Modf(p * (zeros + float64(len(sorted)) - 1))
+	return at(i) + fraction*(at(i+1)-at(i))
+}
+
+// padded cuts the values to n, or fills them up with zeros.
+func padded(values []float64, n int) []float64 {
+	out := make([]float64, n)
+	copy(out, values)
+	return out
+}
+
+func toFloat32(values []float64) []float32 {
+	out := make([]float32, len(values))
+	for i, value := range values {
+		out[i] = float32(value)
+	}
+	return out
+}
