@@ -8,11 +8,20 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 )
 
-// None leaves traces as they are.
+// None leaves traces as they are. It is [Live], so that a transport can run without a defence.
 type None struct{}
 
 // Name returns "none".
 func (None) Name() string { return "none" }
+
+// Traits implements [Live].
+func (None) Traits() Traits { return Traits{Untimed: true} }
+
+// Client implements [Live].
+func (None) Client(string, *rand.Rand) Machine { return Forward{} }
+
+// Bridge implements [Live].
+func (None) Bridge(*rand.Rand) Machine { return Forward{} }
 
 // Defend implements [Defense].
 func (None) Defend(ctx context.Context, traces dataset.Set, _ Draw) (dataset.Set, error) {

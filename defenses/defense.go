@@ -8,8 +8,8 @@ import (
 	"github.com/frugal-wf/frugal/internal/seed"
 )
 
-// Defense is a defence that sees whole traces. It knows each load's future and length, which a defence on a live
-// connection does not, so its results say nothing about running it live.
+// Defense turns traces into defended traces. Unless it is also [Live], it knows each load's future and length, which a
+// defence on a connection does not, so its results say nothing about running it live.
 type Defense interface {
 	// Name is the defence's short name, such as "random".
 	Name() string
@@ -19,12 +19,14 @@ type Defense interface {
 	Defend(ctx context.Context, traces dataset.Set, draw Draw) (dataset.Set, error)
 }
 
-// Draw fixes the randomness of one pass over a set.
+// Draw fixes one pass over a set: its randomness, and the link that it runs over.
 type Draw struct {
 	// Seed is the run's seed.
 	Seed uint64
 	// Copy numbers the pass. Each number gives an independent defended copy of the same traces.
 	Copy int
+	// Link is the connection over which a [Live] defence is simulated.
+	Link Link
 	// Threads limits the cores in use. Zero or less means all of them.
 	Threads int
 	// Progress, if set, hears from a slow defence how many of the input's cells it has dealt with. Calls do not overlap.
