@@ -53,8 +53,12 @@ func (s *Scope) withRecording(record *recording, work func() Tensor) Tensor {
 	return work()
 }
 
+// Recording reports whether gradients will be taken of what is computed now.
+func (s *Scope) Recording() bool { return s.recording != nil }
+
 // Custom returns forward's result as one step of the graph, whose gradient is backward's: given the result's gradient,
-// that returns one for each input. The tensors that backward uses must not be freed before Differentiate returns.
+// that returns one for each input, or an absent one.
+// The tensors that backward uses must not be freed before Differentiate returns.
 func (s *Scope) Custom(inputs []Tensor, forward func() Tensor, backward func(outputGrad Tensor) []Tensor) Tensor {
 	if s.recording == nil {
 		return forward()
@@ -78,7 +82,9 @@ func frugalBackward(id C.uintptr_t, outputGrad C.Tensor, inputGrads *C.Tensor) C
 	err := r.scope.catch(func() {
 		results := unsafe.Slice(inputGrads, r.inputs)
 		for i, grad := range r.backward(wrap(outputGrad)) {
-			results[i] = alias(grad, false)
+			if grad.Present() {
+				results[i] = alias(grad, false)
+			}
 		}
 	})
 	if err != nil {

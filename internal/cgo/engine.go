@@ -31,7 +31,10 @@ type Engine struct {
 	// Exact is the type of weights, statistics and losses. Fast is the type that large layers compute in.
 	Exact, Fast DType
 	Threads     int
-	device      gotorch.Device
+	// PreferProducts says that convolutions are best made of matrix products. On AVX2, libtorch's own kernel for the
+	// weights' gradient is five times slower than those; with bfloat16 instructions or a GPU, its kernels win.
+	PreferProducts bool
+	device         gotorch.Device
 }
 
 var (
@@ -62,6 +65,7 @@ func NewEngine(options Options) (Engine, error) {
 	default:
 		return Engine{}, fmt.Errorf("unknown device %q; choose auto, cpu or cuda", options.Device)
 	}
+	engine.PreferProducts = engine.device == cpuDevice() && !cpu.X86.HasAVX512BF16
 	switch options.Precision {
 	case "float32":
 	case "", "auto":

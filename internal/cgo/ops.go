@@ -30,6 +30,20 @@ func (s *Scope) Narrow(t Tensor, dim, start, length int) Tensor {
 	return s.call("narrow", t, dim, start, length)
 }
 
+// Concat joins tensors along one dimension.
+func (s *Scope) Concat(dim int, tensors ...Tensor) Tensor { return s.call("cat", tensors, dim) }
+
+// Windows views x [rows, channels] as [count, kernel, channels], where element [i][j] is row i·stride + j·dilation.
+func (s *Scope) Windows(x Tensor, kernel, stride, dilation int) Tensor {
+	spans := s.call("unfold", x, 0, (kernel-1)*dilation+1, stride)
+	return s.Permute(s.call("slice.Tensor", spans, 2, nil, nil, dilation), 0, 2, 1)
+}
+
+// Repeat views t as count copies of itself, along a new first dimension.
+func (s *Scope) Repeat(t Tensor, count int) Tensor {
+	return s.call("expand", t, append([]int{count}, t.Shape()...))
+}
+
 // SelectRows returns the rows of t that index lists.
 func (s *Scope) SelectRows(t, index Tensor) Tensor { return s.call("index_select", t, 0, index) }
 
@@ -63,6 +77,14 @@ func (s *Scope) Shift(t Tensor, offset float64) Tensor { return s.call("add.Scal
 // Min returns the smaller of a and b, element by element.
 func (s *Scope) Min(a, b Tensor) Tensor { return s.call("minimum", a, b) }
 
+// Sqrt returns √t.
+func (s *Scope) Sqrt(t Tensor) Tensor { return s.call("sqrt", t) }
+
+// UnitRows scales each row of t to length one.
+func (s *Scope) UnitRows(t Tensor) Tensor {
+	return s.Mul(t, s.Reshape(s.InverseSqrt(s.Shift(s.Sum(s.Mul(t, t), 1), 1e-12)), -1, 1))
+}
+
 // Abs returns |t|.
 func (s *Scope) Abs(t Tensor) Tensor { return s.call("abs", t) }
 
@@ -80,17 +102,26 @@ func (s *Scope) Fill(t, mask Tensor, value float64) Tensor {
 // Sum adds t up along one dimension, which it drops.
 func (s *Scope) Sum(t Tensor, dim int) Tensor { return s.call("sum.dim_IntList", t, []int{dim}) }
 
+// Max takes t's maximum along one dimension, which it drops.
+func (s *Scope) Max(t Tensor, dim int) Tensor { return s.call("amax", t, []int{dim}) }
+
 // Mean returns the mean of all of t's elements.
 func (s *Scope) Mean(t Tensor) Tensor { return s.call("mean", t) }
 
 // MatMul returns the matrix product of a and b, either of which may be a vector.
 func (s *Scope) MatMul(a, b Tensor) Tensor { return s.call("matmul", a, b) }
 
+// MatMuls multiplies each matrix of a by the one at the same index of b. Unlike MatMul, it reads strided views in place.
+func (s *Scope) MatMuls(a, b Tensor) Tensor { return s.call("bmm", a, b) }
+
 // CopyInPlace sets t to source.
 func (s *Scope) CopyInPlace(t, source Tensor) { s.do("copy_", t, source) }
 
 // ZeroRowsInPlace clears the rows of t that index, of int64, lists.
 func (s *Scope) ZeroRowsInPlace(t, index Tensor) { s.do("index_fill_.int_Scalar", t, 0, index, 0) }
+
+// AddInPlace adds other to t.
+func (s *Scope) AddInPlace(t, other Tensor) { s.do("add_.Tensor", t, other) }
 
 // SubInPlace subtracts other from t.
 func (s *Scope) SubInPlace(t, other Tensor) { s.do("sub_.Tensor", t, other) }

@@ -5,13 +5,26 @@ func (s *Scope) Linear(x, weight, bias Tensor) Tensor { return s.call("linear", 
 
 // Convolve slides weight [out, kernel, in] along x [positions, in], with no padding, and returns [positions′, out].
 func (s *Scope) Convolve(x, weight, bias Tensor, stride, dilation int) Tensor {
+	return s.fromImage(s.call("conv2d", s.asImage(x), s.asKernel(weight), bias, []int{1, stride}, byDefault{}, []int{1, dilation}))
+}
+
+// ConvolveBackward returns the gradient of Convolve for x alone.
+func (s *Scope) ConvolveBackward(grad, x, weight Tensor, stride, dilation int) Tensor {
+	none := []int{0, 0}
+	return s.fromImage(s.call("convolution_backward", s.asImage(grad), s.asImage(x), s.asKernel(weight), nil,
+		[]int{1, stride}, none, []int{1, dilation}, false, none, 1, []int{1, 0, 0}))
+}
+
+func (s *Scope) asKernel(weight Tensor) Tensor {
 	size := weight.Shape()
-	kernel := s.Permute(s.Reshape(weight, size[0], 1, size[1], size[2]), 0, 3, 1, 2)
-	return s.fromImage(s.call("conv2d", s.asImage(x), kernel, bias, []int{1, stride}, byDefault{}, []int{1, dilation}))
+	return s.Permute(s.Reshape(weight, size[0], 1, size[1], size[2]), 0, 3, 1, 2)
 }
 
 // MaxPool takes maxima along x [positions, channels], with no padding.
 func (s *Scope) MaxPool(x Tensor, kernel, stride int) Tensor {
+	if !s.Recording() { // libtorch's pooling also finds where each maximum was, which takes longer than the maximum
+		return s.Max(s.Windows(x, kernel, stride, 1), 1)
+	}
 	return s.fromImage(s.call("max_pool2d", s.asImage(x), []int{1, kernel}, []int{1, stride}))
 }
 
@@ -54,8 +67,9 @@ func (s *Scope) ELUInPlace(t Tensor) { s.do("elu_", t) }
 func (s *Scope) LogSoftmax(logits Tensor) Tensor { return s.call("log_softmax.int", logits, 1) }
 
 // CrossEntropy returns the mean of −log softmax(logits)[label] over the rows. Labels are int64.
-func (s *Scope) CrossEntropy(logits, labels Tensor) Tensor {
-	return s.call("cross_entropy_loss", logits, labels)
+// The share smoothing of each target is spread over all classes.
+func (s *Scope) CrossEntropy(logits, labels Tensor, smoothing float64) Tensor {
+	return s.call("cross_entropy_loss", logits, labels, nil, byDefault{}, byDefault{}, smoothing)
 }
 
 // MeanSquaredError returns the mean of (a − b)².

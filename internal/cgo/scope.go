@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"unsafe"
 
 	"github.com/wangkuiyi/gotorch"
@@ -86,16 +87,21 @@ func (s *Scope) Temporary(work func()) {
 
 // Only frees the tensors that work makes, except the one that it returns.
 func (s *Scope) Only(work func() Tensor) Tensor {
+	return s.Chain(1, func(int) Tensor { return work() })
+}
+
+// Chain runs steps 0 to count − 1, each of which needs only the result of the one before, and frees all else as it goes.
+func (s *Scope) Chain(count int, step func(i int) Tensor) (result Tensor) {
 	mark := len(s.tensors)
-	result := work()
-	for i := mark; i < len(s.tensors); i++ {
-		if s.tensors[i] == result {
-			s.tensors[i], s.tensors[mark] = s.tensors[mark], result
-			mark++
-			break
+	for i := range count {
+		result = step(i)
+		keep := mark
+		if at := slices.Index(s.tensors[mark:], result); at >= 0 {
+			s.tensors[mark+at], s.tensors[mark] = s.tensors[mark], result
+			keep++
 		}
+		s.release(keep)
 	}
-	s.release(mark)
 	return result
 }
 

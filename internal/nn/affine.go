@@ -7,6 +7,7 @@ type Affine struct {
 	weight cgo.Tensor // [out, kernel, in] or [out, in]
 	bias   cgo.Tensor // may be absent
 	window *Window
+	spread cgo.Tensor // a frozen layer's weight, ready for convolveTiles
 }
 
 // Conv adds a convolution, with PyTorch's initial weights.
@@ -36,11 +37,5 @@ func (a Affine) Forward(p Pass, x Signal) Signal {
 	if a.window == nil {
 		return x.with(p.Linear(x.Rows, weight, bias))
 	}
-	w := *a.window
-	if x.layout.sharesWindows(w) {
-		rows, out := x.layout.distinctWindows(w)
-		return Signal{p.Convolve(gather(p.Scope, x.Rows, rows), weight, bias, w.Kernel, 1), out}
-	}
-	rows, out := x.layout.pack(w)
-	return Signal{p.Convolve(gather(p.Scope, x.Rows, rows), weight, bias, w.stride(), w.dilation()), out}
+	return convolve(p.Scope, x, *a.window, kernel{weight: weight, bias: bias, spread: a.spread})
 }

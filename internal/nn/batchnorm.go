@@ -28,38 +28,46 @@ func (b *Builder) BatchNorm(name string, channels int) BatchNorm {
 
 // Forward implements Layer.
 func (bn BatchNorm) Forward(p Pass, x Signal) Signal {
+	// After a TwinConv, a row holds the channels once for each lane.
+	shape, channels := x.Rows.Shape(), bn.running.Mean.Shape()[0]
+	rows := p.Reshape(x.Rows, -1, channels)
 	if !p.training() {
-		return x.with(p.Normalize(x.Rows, bn.running))
+		return x.with(p.Reshape(p.Normalize(rows, bn.running), shape...))
 	}
-	shares, positions := x.shares(p.Scope)
+	shares, positions := x.shares(p.Scope, shape[1]/channels)
+	return x.with(bn.learn(p, rows, shares, positions, shape))
+}
+
+// learn normalises rows by their own statistics, and gives the result the shape asked for.
+func (bn BatchNorm) learn(p Pass, rows, shares cgo.Tensor, positions float64, shape []int) cgo.Tensor {
 	batch, momentum := bn.running, batchNormMomentum
 	if p.Warmup > 0 { // a plain mean at first, or the arbitrary initial values would spoil a short run
 		momentum = max(momentum, 1/float64(p.Warmup))
 	}
 	forward := func() cgo.Tensor {
-		batch.Mean, batch.Variance = moments(p.Scope, x.Rows, shares)
+		batch.Mean, batch.Variance = moments(p.Scope, rows, shares)
 		p.BlendInPlace(bn.running.Mean, batch.Mean, momentum)
 		unbiased := p.Scale(batch.Variance, positions/max(positions-1, 1))
 		p.BlendInPlace(bn.running.Variance, unbiased, momentum)
-		return p.Normalize(x.Rows, batch)
+		return p.Reshape(p.Normalize(rows, batch), shape...)
 	}
 	backward := func(grad cgo.Tensor) []cgo.Tensor {
-		dx, dScale, dOffset := p.NormalizeBackward(p.Contiguous(grad), x.Rows, batch)
+		dx, dScale, dOffset := p.NormalizeBackward(p.Reshape(p.Contiguous(grad), rows.Shape()...), rows, batch)
 		// Through the statistics, a row with share w gains −w·γ/σ·(dβ + dγ·(x − μ)/σ), which is w·(slope·x + level).
 		inverseStd := p.InverseSqrt(p.Shift(batch.Variance, batch.Epsilon))
 		gain := p.Scale(p.Mul(batch.Scale, inverseStd), -1)
 		slope := p.Mul(gain, p.Mul(dScale, inverseStd))
 		level := p.Sub(p.Mul(gain, dOffset), p.Mul(slope, batch.Mean))
 		dtype := dx.DType()
-		pull := p.MulAdd(x.Rows, p.Cast(slope, dtype), p.Cast(level, dtype))
+		pull := p.MulAdd(rows, p.Cast(slope, dtype), p.Cast(level, dtype))
 		p.AddProductInPlace(dx, pull, p.Reshape(p.Cast(shares, dtype), -1, 1))
 		return []cgo.Tensor{dx, dScale, dOffset}
 	}
-	return x.with(p.Custom([]cgo.Tensor{x.Rows, batch.Scale, batch.Offset}, forward, backward))
+	return p.Custom([]cgo.Tensor{rows, batch.Scale, batch.Offset}, forward, backward)
 }
 
-// shares returns each row's share of the batch's positions, and the number of those.
-func (x Signal) shares(s *cgo.Scope) (shares cgo.Tensor, positions float64) {
+// shares returns the share of the batch's positions that each lane of each row has, and the number of those.
+func (x Signal) shares(s *cgo.Scope, lanes int) (shares cgo.Tensor, positions float64) {
 	rows := x.Rows.Shape()[0]
 	var uses []float32
 	if x.layout == nil {
@@ -67,7 +75,9 @@ func (x Signal) shares(s *cgo.Scope) (shares cgo.Tensor, positions float64) {
 	} else {
 		uses, positions = x.layout.uses(rows), float64(x.layout.traces()*x.layout.length)
 	}
-	return s.Scale(s.Cast(cgo.From(s, uses), s.Exact), 1/positions), positions
+	positions *= float64(lanes)
+	shares = s.Scale(s.Cast(cgo.From(s, uses), s.Exact), 1/positions)
+	return s.Reshape(s.Permute(s.Repeat(shares, lanes), 1, 0), -1), positions
 }
 
 // moments returns the weighted mean and variance of each column.

@@ -26,10 +26,10 @@ func (d *Dropout) Forward(p Pass, x Signal) Signal {
 	if !p.training() {
 		return x
 	}
-	if x.layout != nil && x.layout.cells != nil { // equal windows must not share a mask
-		rows, out := x.layout.pack(Window{Kernel: 1})
-		x = Signal{gather(p.Scope, x.Rows, rows), out}
+	if x.isInput && x.layout.cells != nil {
+		return d.dropCells(p, x)
 	}
+	x = x.unshared(p.Scope) // equal windows must not share a mask
 	shape := x.Rows.Shape()
 	size := cgo.Count(shape)
 	if !d.sequence.Present() || d.sequence.Shape()[0] < size+maskOffsets {
@@ -37,6 +37,26 @@ func (d *Dropout) Forward(p Pass, x Signal) Signal {
 	}
 	mask := p.Reshape(p.Narrow(d.sequence, 0, p.Rand.IntN(maskOffsets), size), shape...)
 	return x.with(p.Mul(x.Rows, mask))
+}
+
+// dropCells blanks input cells in the layout, so that the layers after it can still share equal windows.
+func (d *Dropout) dropCells(p Pass, x Signal) Signal {
+	const drawBits = 16
+	threshold := uint16(d.rate * (1 << drawBits))
+	for _, r := range x.layout.all {
+		var draws uint64
+		for i, row := range r.rows {
+			if draws >>= drawBits; i%(64/drawBits) == 0 {
+				draws = p.Rand.Uint64()
+			}
+			if uint16(draws) < threshold {
+				row = noCell
+			}
+			r.rows[i] = row
+		}
+	}
+	x.Rows = p.Scale(x.Rows, 1/(1-d.rate))
+	return x
 }
 
 // extend makes the sequence longer. Its beginning stays the same, so masks do not depend on earlier batches.

@@ -3,64 +3,100 @@ package nn
 import "github.com/frugal-wf/frugal/internal/cgo"
 
 // Frozen is a copy of a network for inference alone: normalisations are folded into the layers before them, and
-// weights are in the precision that they will be used in. Several scopes may use it at once.
-type Frozen struct{ layers []Layer }
+// weights are in the form that they will be used in. Several scopes may use it at once.
+type Frozen struct {
+	layers  Sequential
+	tensors []cgo.Tensor
+}
 
 // Freeze copies the network as it is now. Free the copy when it is out of date.
 func (layers Sequential) Freeze(s *cgo.Scope) *Frozen {
-	frozen, dtype := &Frozen{}, s.Fast
+	frozen := &Frozen{}
+	frozen.layers = frozen.copy(s, layers, s.Fast)
+	return frozen
+}
+
+func (f *Frozen) copy(s *cgo.Scope, layers Sequential, dtype cgo.DType) (copied Sequential) {
 	for i := 0; i < len(layers); i++ {
-		switch layer := layers[i].(type) {
-		case Affine:
-			s.Temporary(func() {
+		s.Temporary(func() {
+			layer := layers[i]
+			if twin, is := layer.(TwinConv); is {
+				layer = twin.flat(s)
+			}
+			switch l := layer.(type) {
+			case Affine:
 				if i+1 < len(layers) {
 					if bn, follows := layers[i+1].(BatchNorm); follows {
-						layer = layer.folding(s, bn.running)
+						l = l.folding(s, bn.running)
 						i++
 					}
 				}
-				frozen.layers = append(frozen.layers, layer.copy(s, dtype))
-			})
-		case *Dropout:
-		case Widen:
-			frozen.layers, dtype = append(frozen.layers, layer), s.Exact
-		default:
-			frozen.layers = append(frozen.layers, layer)
-		}
+				l.weight, l.bias = f.keep(s, l.weight, dtype), f.keep(s, l.bias, dtype)
+				if l.window != nil && tilesPay(s, *l.window, l.weight) {
+					l.spread = f.keep(s, s.Contiguous(spreadWeight(s, l.weight)), dtype)
+				}
+				layer = l
+			case BatchNorm:
+				for _, t := range []*cgo.Tensor{&l.running.Mean, &l.running.Variance, &l.running.Scale, &l.running.Offset} {
+					*t = f.keep(s, *t, s.Exact)
+				}
+				layer = l
+			case Residual:
+				layer = Residual{f.copy(s, l.Main, dtype), f.copy(s, l.Shortcut, dtype)}
+			case Branches:
+				branches := make(Branches, len(l))
+				for b := range l {
+					branches[b] = f.copy(s, l[b], dtype)
+				}
+				layer = branches
+			case Widen:
+				dtype = s.Exact
+			case *Dropout:
+				return
+			}
+			copied = append(copied, layer)
+		})
 	}
-	return frozen
+	return copied
+}
+
+func (f *Frozen) keep(s *cgo.Scope, t cgo.Tensor, dtype cgo.DType) cgo.Tensor {
+	if t.Present() {
+		t = s.Keep(s.CopyAs(t, dtype))
+		f.tensors = append(f.tensors, t)
+	}
+	return t
 }
 
 // folding returns the one layer that equals a followed by n.
 func (a Affine) folding(s *cgo.Scope, n cgo.Normalization) Affine {
-	gain := s.Mul(n.Scale, s.InverseSqrt(s.Shift(n.Variance, n.Epsilon)))
-	centred := s.Scale(n.Mean, -1)
-	if a.bias.Present() {
-		centred = s.Add(centred, a.bias)
-	}
 	shape := a.weight.Shape()
-	a.weight = s.Reshape(s.Mul(s.Reshape(a.weight, shape[0], -1), s.Reshape(gain, -1, 1)), shape...)
-	a.bias = s.MulAdd(centred, gain, n.Offset)
-	return a
-}
-
-func (a Affine) copy(s *cgo.Scope, dtype cgo.DType) Affine {
-	a.weight = s.Keep(s.CopyAs(a.weight, dtype))
+	gain := s.Mul(n.Scale, s.InverseSqrt(s.Shift(n.Variance, n.Epsilon)))
+	channels := gain.Shape()[0]
+	lanes := shape[0] / channels
+	centred := s.Repeat(s.Scale(n.Mean, -1), lanes)
 	if a.bias.Present() {
-		a.bias = s.Keep(s.CopyAs(a.bias, dtype))
+		centred = s.Add(centred, s.Reshape(a.bias, lanes, channels))
 	}
+	a.weight = s.Reshape(s.Mul(s.Reshape(a.weight, lanes, channels, -1), s.Reshape(gain, -1, 1)), shape...)
+	a.bias = s.Reshape(s.MulAdd(centred, gain, n.Offset), -1)
 	return a
 }
 
 // Apply returns the network's output rows.
 func (f *Frozen) Apply(s *cgo.Scope, x Signal) cgo.Tensor {
-	for _, layer := range f.layers {
-		s.Only(func() cgo.Tensor {
-			x = layer.Forward(Pass{Scope: s}, x)
-			return x.Rows
-		})
+	return f.layers.Forward(Pass{Scope: s}, x).Rows
+}
+
+// Embed returns one row per example, of what the layers before the last Widen make of it.
+func (f *Frozen) Embed(s *cgo.Scope, x Signal) cgo.Tensor {
+	end := len(f.layers)
+	for i, layer := range f.layers {
+		if _, is := layer.(Widen); is {
+			end = i
+		}
 	}
-	return x.Rows
+	return Average{}.Forward(Pass{Scope: s}, f.layers[:end].Forward(Pass{Scope: s}, x)).Rows
 }
 
 // Free releases the copied weights. It does nothing on nil.
@@ -68,10 +104,7 @@ func (f *Frozen) Free() {
 	if f == nil {
 		return
 	}
-	for _, layer := range f.layers {
-		if a, owned := layer.(Affine); owned {
-			a.weight.Free()
-			a.bias.Free()
-		}
+	for _, t := range f.tensors {
+		t.Free()
 	}
 }

@@ -27,8 +27,16 @@ type Sequential []Layer
 
 // Forward implements Layer.
 func (layers Sequential) Forward(p Pass, x Signal) Signal {
-	for _, layer := range layers {
-		x = layer.Forward(p, x)
+	step := func(i int) cgo.Tensor {
+		x = layers[i].Forward(p, x)
+		return x.Rows
+	}
+	if !p.Recording() {
+		p.Chain(len(layers), step)
+		return x
+	}
+	for i := range layers { // the backward pass needs what each layer made
+		step(i)
 	}
 	return x
 }
@@ -62,8 +70,8 @@ type MaxPool struct{ Window }
 
 // Forward implements Layer.
 func (m MaxPool) Forward(p Pass, x Signal) Signal {
-	rows, out := x.layout.pack(m.Window)
-	return Signal{p.MaxPool(gather(p.Scope, x.Rows, rows), m.Kernel, m.stride()), out}
+	rows, pass, out := x.layout.arrange(m.Window)
+	return Signal{Rows: p.MaxPool(gather(p.Scope, x.Rows, rows), pass.Kernel, pass.stride()), layout: out}
 }
 
 // Flatten turns each sequence into one row, channel by channel as in PyTorch.
@@ -71,14 +79,25 @@ type Flatten struct{}
 
 // Forward implements Layer.
 func (Flatten) Forward(p Pass, x Signal) Signal {
-	traces, length := x.layout.traces(), x.layout.length
-	rows := make([]int32, 0, traces*length)
-	for i := range traces {
-		rows = x.layout.appendRows(rows, i, 0, length)
-	}
-	byPosition := p.Reshape(gather(p.Scope, x.Rows, rows), traces, length, -1)
-	return Signal{Rows: p.Reshape(p.Permute(byPosition, 0, 2, 1), traces, -1)}
+	return Signal{Rows: p.Reshape(p.Permute(x.dense(p.Scope), 0, 2, 1), x.layout.traces(), -1)}
 }
+
+// Average turns each sequence into its mean row. It leaves rows without a layout as they are.
+type Average struct{}
+
+// Forward implements Layer.
+func (Average) Forward(p Pass, x Signal) Signal {
+	if x.layout == nil {
+		return x
+	}
+	return Signal{Rows: p.Scale(p.Sum(x.dense(p.Scope), 1), 1/float64(x.layout.length))}
+}
+
+// Peak turns each sequence into its highest value in each channel.
+type Peak struct{}
+
+// Forward implements Layer.
+func (Peak) Forward(p Pass, x Signal) Signal { return Signal{Rows: p.Max(x.dense(p.Scope), 1)} }
 
 // Regroup joins or splits the rows of a batch without a layout, so that each has Width values.
 type Regroup struct{ Width int }

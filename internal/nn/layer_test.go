@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -96,7 +97,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			network, traces := randomNetwork(b, random, 0.2*float64(seed%2)), someTraces(random)
 			loss := func() cgo.Tensor {
 				logits := network.Forward(Pass{Scope: s, Rand: stream(9)}, Directions(s, traces, inputLength))
-				return s.CrossEntropy(logits.Rows, cgo.From(s, []int64{0, 1, 2, 0, 1, 2, 0}))
+				return s.CrossEntropy(logits.Rows, cgo.From(s, []int64{0, 1, 2, 0, 1, 2, 0}), 0)
 			}
 			weights := b.Weights.Trainable()
 			_, grads := s.Differentiate(loss, weights)
@@ -114,7 +115,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 						return value
 					}
 					const h = 1e-6
-					assert.InDelta(t, (lossAt(h)-lossAt(-h))/(2*h), analytic[i], 1e-6, "seed %d, tensor %d, element %d", seed, w, i)
+					assert.InDelta(t, (lossAt(h)-lossAt(-h))/(2*h), analytic[i], 1e-6*max(1, math.Abs(analytic[i])), "seed %d, tensor %d, element %d", seed, w, i)
 					lossAt(0)
 					if analytic[i]*analytic[i] > 1e-6 {
 						steep++

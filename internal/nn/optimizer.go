@@ -10,15 +10,17 @@ import (
 // Method is a rule for turning gradients into steps.
 type Method int
 
-// The methods of Kingma and Ba, with their usual constants.
+// The methods, with PyTorch's constants.
 const (
 	Adam Method = iota
 	Adamax
+	RMSprop
 )
 
 const (
 	beta1            = 0.9
 	beta2            = 0.999
+	rmsDecay         = 0.99
 	optimizerEpsilon = 1e-8
 )
 
@@ -67,6 +69,8 @@ func (o *Optimizer) Step(s *cgo.Scope, loss func() cgo.Tensor) (value float64) {
 				cgo.AdamStep{Number: o.Steps, Rate: o.Rate, Beta1: beta1, Beta2: beta2, Epsilon: optimizerEpsilon})
 		case Adamax:
 			o.adamax(s, grads)
+		case RMSprop:
+			o.rmsprop(s, grads)
 		}
 	})
 	return value
@@ -80,6 +84,15 @@ func (o *Optimizer) adamax(s *cgo.Scope, grads []cgo.Tensor) {
 			s.ScaleInPlace(o.second[i], beta2)
 			s.MaxInPlace(o.second[i], s.Shift(s.Abs(grad), optimizerEpsilon))
 			s.AddQuotientInPlace(o.weights[i], o.first[i], o.second[i], -rate)
+		})
+	}
+}
+
+func (o *Optimizer) rmsprop(s *cgo.Scope, grads []cgo.Tensor) {
+	for i, grad := range grads {
+		s.Temporary(func() {
+			s.BlendInPlace(o.second[i], s.Mul(grad, grad), 1-rmsDecay)
+			s.AddQuotientInPlace(o.weights[i], grad, s.Shift(s.Sqrt(o.second[i]), optimizerEpsilon), -o.Rate)
 		})
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/frugal-wf/frugal/internal/modelfile"
 )
 
-// The expected path is Kingma and Ba's Algorithms 1 and 2, on the loss w².
+// The expected path is Kingma and Ba's Algorithms 1 and 2, or Hinton's rule, on the loss w².
 func TestOptimizersFollowTheirPaper(t *testing.T) {
-	for _, method := range []Method{Adam, Adamax} {
+	for _, method := range []Method{Adam, Adamax, RMSprop} {
 		inFloat64(t, func(s *cgo.Scope, b *Builder) {
 			weight := b.Trainable("w", Constant(1), 1)
 			optimizer := NewOptimizer(s, method, 0.3, b.Weights)
@@ -22,15 +22,18 @@ func TestOptimizersFollowTheirPaper(t *testing.T) {
 				assert.InDelta(t, w*w, optimizer.Step(s, func() cgo.Tensor { return s.Mean(s.Mul(weight, weight)) }), 1e-6)
 				g := 2 * w
 				m = 0.9*m + 0.1*g
-				var scale float64
-				if method == Adam {
+				momentum := m / (1 - math.Pow(0.9, step))
+				switch method {
+				case Adam:
 					v = 0.999*v + 0.001*g*g
-					scale = math.Sqrt(v / (1 - math.Pow(0.999, step)))
-				} else {
+					w -= 0.3 * momentum / math.Sqrt(v/(1-math.Pow(0.999, step)))
+				case Adamax:
 					v = max(0.999*v, math.Abs(g))
-					scale = v
+					w -= 0.3 * momentum / v
+				case RMSprop:
+					v = 0.99*v + 0.01*g*g
+					w -= 0.3 * g / math.Sqrt(v)
 				}
-				w -= 0.3 * m / (1 - math.Pow(0.9, step)) / scale
 				assert.InDelta(t, w, weight.Item(), 1e-6, "method %d, step %v", method, step)
 			}
 		})

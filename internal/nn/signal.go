@@ -12,71 +12,74 @@ type Signal struct {
 	// Rows has the shape [rows, channels].
 	Rows   cgo.Tensor
 	layout *layout
+	// isInput says that no weight has had a part in the rows, so that they need no gradient.
+	isInput bool
+	// parts holds the inputs of Branches, in place of all the above.
+	parts []Signal
 }
 
-func (x Signal) with(rows cgo.Tensor) Signal { return Signal{rows, x.layout} }
+func (x Signal) with(rows cgo.Tensor) Signal { return Signal{Rows: rows, layout: x.layout} }
+
+// Bundle returns the input of a network that starts with Branches: one signal for each.
+func Bundle(parts ...Signal) Signal { return Signal{parts: parts} }
+
+// noCell is the row of a position past the end in Directions, where the row of direction d is d + 1.
+const noCell = 1
 
 // Directions returns the traces' directions as one channel, cut or padded with zeros to length.
 func Directions(s *cgo.Scope, traces dataset.Set, length int) Signal {
-	// The row of direction d is d + 1.
-	const noCell = 1
-	rows := s.Cast(cgo.From(s, []float32{-1, 0, 1}, 3, 1), s.Fast)
 	input := &layout{length: length}
 	for _, trace := range traces {
-		head := make([]int32, min(trace.Len(), length))
-		for position := range head {
-			head[position] = int32(trace.Directions[position]) + noCell
+		runs := spanList{}.add(0, min(trace.Len(), length), 0).runs()
+		for _, r := range runs {
+			for position := range r.rows {
+				r.rows[position] = int32(trace.Directions[position]) + noCell
+			}
 		}
-		input.heads = append(input.heads, head)
+		input.runs = append(input.runs, runs)
 	}
-	input.heads = append(input.heads, slices.Repeat([]int32{noCell}, length))
-	input.cells = &cellWindow{input: input, width: 1}
-	return Signal{rows, input}
+	input.runs = append(input.runs, []run{{rows: slices.Repeat([]int32{noCell}, length)}})
+	input.cells = &cellWindow{input: input, width: 1, stride: 1}
+	return Signal{Rows: s.Cast(cgo.From(s, []float32{-1, 0, 1}, 3, 1), s.Fast), layout: input, isInput: true}
 }
 
-// gather returns the listed rows of table, and zeros for padding. It takes over the list.
-func gather(s *cgo.Scope, table cgo.Tensor, rows []int32) cgo.Tensor {
-	var pads []int64
-	for i, row := range rows {
-		if row == padding {
-			pads, rows[i] = append(pads, int64(i)), 0
+// Values returns one sequence of the given length for each trace. Fill is given zeros, position by position with
+// channels values each, and writes a trace's sequence into them.
+func Values(s *cgo.Scope, traces dataset.Set, length, channels int, fill func(t dataset.Trace, values []float32)) Signal {
+	// A shorter silence would be closed by the first layers anyway.
+	const shortestGap = 16
+	input := &layout{length: length}
+	table, values := make([]float32, channels), make([]float32, length*channels) // row 0 is the blank one
+	for _, trace := range traces {
+		clear(values)
+		fill(trace, values)
+		var spans spanList
+		for i, value := range values {
+			if value != 0 {
+				spans = spans.add(i/channels, i/channels+1, shortestGap)
+			}
 		}
-	}
-	forward := func() cgo.Tensor {
-		gathered := s.SelectRows(table, cgo.From(s, rows))
-		if pads != nil {
-			s.ZeroRowsInPlace(gathered, cgo.From(s, pads))
+		runs := spans.runs()
+		for _, r := range runs {
+			r.number(len(table) / channels)
+			table = append(table, values[r.start*channels:r.end()*channels]...)
 		}
-		return gathered
+		input.runs = append(input.runs, runs)
 	}
-	// libtorch's own gradient would add a much-used row's thousands of terms one by one in bfloat16, and lose them.
-	backward := func(grad cgo.Tensor) []cgo.Tensor {
-		for _, i := range pads {
-			rows[i] = padding
-		}
-		readers, bounds := readersOfRows(rows, table.Shape()[0])
-		return []cgo.Tensor{s.SumRows(s.Contiguous(grad), cgo.From(s, readers), cgo.From(s, bounds))}
-	}
-	return s.Custom([]cgo.Tensor{table}, forward, backward)
+	input.runs = append(input.runs, []run{{rows: make([]int32, length)}})
+	return Signal{Rows: s.Cast(cgo.From(s, table, len(table)/channels, channels), s.Fast), layout: input, isInput: true}
 }
 
-// readersOfRows inverts a list of rows: row r stands at the places readers[bounds[r]:bounds[r+1]].
-func readersOfRows(rows []int32, tableRows int) (readers, bounds []int32) {
-	next := make([]int32, tableRows+2)
-	for _, row := range rows {
-		if row != padding {
-			next[row+2]++
-		}
+// dense returns the batch with nothing shared, as [traces, length, channels].
+func (x Signal) dense(s *cgo.Scope) cgo.Tensor {
+	return s.Reshape(gather(s, x.Rows, x.layout.everyRow()), x.layout.traces(), x.layout.length, -1)
+}
+
+// unshared returns x with a row of its own for each position of each run.
+func (x Signal) unshared(s *cgo.Scope) Signal {
+	if x.layout == nil || x.layout.cells == nil && !x.isInput {
+		return x
 	}
-	for i := 1; i < len(next); i++ {
-		next[i] += next[i-1]
-	}
-	readers = make([]int32, next[tableRows+1])
-	for place, row := range rows {
-		if row != padding {
-			readers[next[row+1]] = int32(place)
-			next[row+1]++
-		}
-	}
-	return readers, next[:tableRows+1]
+	rows, out := x.layout.pack(Window{Kernel: 1})
+	return Signal{Rows: gather(s, x.Rows, rows), layout: out}
 }

@@ -3,43 +3,59 @@ package nn
 // maxWindowCells is the widest window whose cells fit in a key, at two bits each.
 const maxWindowCells = 31
 
-// cellWindow says that position p depends only on input cells p − left to p − left + width − 1.
+// cellWindow says that position p depends only on the width input cells from p·stride − left on.
 type cellWindow struct {
-	input       *layout // its rows are 0 to 2, which with padding makes four symbols
-	left, width int
+	input               *layout // its rows are 0 to 2, which with padding makes four symbols
+	left, width, stride int
 }
 
-// sharesWindows reports whether w's outputs can still be told apart by their input cells alone.
-func (l *layout) sharesWindows(w Window) bool {
-	return l.cells != nil && w.stride() == 1 && l.cells.width+w.span()-1 <= maxWindowCells
+// through returns the cells that an output of w depends on.
+func (c cellWindow) through(w Window) cellWindow {
+	return cellWindow{c.input, c.left + w.PadLeft*c.stride, c.width + (w.span()-1)*c.stride, c.stride * w.stride()}
 }
 
-// distinctWindows gives one output row to each distinct window of cells. It returns w.Kernel input rows for each, so
-// that a pass with that stride yields the outputs, and where they will be.
+// arrange returns the input rows of a pass of w, the window with which an unpadded pass over them yields all outputs,
+// and where those will be.
+func (l *layout) arrange(w Window) (rows []int32, pass Window, out *layout) {
+	if rows, out := l.distinctWindows(w); out != nil {
+		return rows, Window{Kernel: w.Kernel, Stride: w.Kernel}, out
+	}
+	rows, out = l.pack(w)
+	return rows, w, out
+}
+
+// distinctWindows gives one output row to each distinct window of cells, and returns w.Kernel input rows for each.
+// It returns nothing if outputs cannot be told apart by their cells, or if too few are equal to repay the copying.
 func (l *layout) distinctWindows(w Window) (rows []int32, out *layout) {
+	if l.cells == nil || l.cells.through(w).width > maxWindowCells {
+		return nil, nil
+	}
+	cells := l.cells.through(w)
 	out = l.after(w)
-	cells := cellWindow{l.cells.input, l.cells.left + w.PadLeft, l.cells.width + w.span() - 1}
 	out.cells = &cells
-	mask := uint64(1)<<(2*cells.width) - 1
+	mask, most := uint64(1)<<(2*cells.width)-1, out.size()/2
 	known := newKeyTable()
 	var symbols, inputs []int32
-	for i, head := range out.heads {
-		symbols = cells.input.appendRows(symbols[:0], i, -cells.left, len(head)-cells.left+cells.width-1)
-		inputs = l.appendRows(inputs[:0], i, -w.PadLeft, len(head)-w.PadLeft+w.span()-1)
-		var key uint64
-		for _, symbol := range symbols[:cells.width-1] {
-			key = key<<2 | uint64(symbol-padding)
-		}
-		for position, symbol := range symbols[cells.width-1:] {
-			key = (key<<2 | uint64(symbol-padding)) & mask
+	for sequence, r := range out.all {
+		symbols = cells.input.appendRows(symbols[:0], sequence, r.start*cells.stride-cells.left, (r.end()-1)*cells.stride-cells.left+cells.width)
+		inputs = l.appendRows(inputs[:0], sequence, r.start*w.stride()-w.PadLeft, (r.end()-1)*w.stride()-w.PadLeft+w.span())
+		key, read := uint64(0), 0
+		for position := range r.rows {
+			for end := position*cells.stride + cells.width; read < end; read++ {
+				key = key<<2 | uint64(symbols[read]-padding)
+			}
+			key &= mask
 			slot := known.find(key)
 			if slot.key == 0 {
 				slot = known.add(key)
 				for tap := range w.Kernel {
-					rows = append(rows, inputs[position+tap*w.dilation()])
+					rows = append(rows, inputs[position*w.stride()+tap*w.dilation()])
 				}
 			}
-			head[position] = slot.row
+			r.rows[position] = slot.row
+		}
+		if known.count > most {
+			return nil, nil
 		}
 	}
 	idle := roundUp(known.count) - known.count

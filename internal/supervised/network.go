@@ -84,7 +84,7 @@ func (n *Network) Learn(p nn.Pass, optimizer *nn.Optimizer, batch dataset.Set) f
 	s.Check(err)
 	return optimizer.Step(s, func() cgo.Tensor {
 		logits := n.layers.Forward(p, n.design.Input(s, batch))
-		return s.CrossEntropy(logits.Rows, cgo.From(s, classes))
+		return s.CrossEntropy(logits.Rows, cgo.From(s, classes), 0)
 	})
 }
 
