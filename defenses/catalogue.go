@@ -24,18 +24,24 @@ type Catalogue struct {
 	loaders  map[string]Loader
 }
 
-// Builtin returns a catalogue of this package's defences: none, random and dump.
+// Builtin returns a catalogue of this package's defences: the controls, and the baselines that need no training.
 func Builtin() Catalogue {
 	var c Catalogue
 	c.Add("none", func(*Params) (Defense, error) { return None{}, nil })
 	c.Add("random", withOverhead(func(overhead float64) Defense { return Random{Overhead: overhead} }))
 	c.Add("dump", withOverhead(func(overhead float64) Defense { return Dump{Overhead: overhead} }))
+	c.Add("random-live", withOverhead(liveRandom))
+	c.Add("wtf-pad", buildWTFPAD)
+	c.Add("front", buildFront)
+	c.Add("tamaraw", buildTamaraw)
+	c.Add("cs-buflo", buildCSBuFLO)
+	c.Add("regulator", buildRegulator)
 	return c
 }
 
 func withOverhead(build func(overhead float64) Defense) Builder {
 	return func(p *Params) (Defense, error) {
-		overhead := p.Float("overhead", DefaultOverhead)
+		overhead := p.Float(overheadKey, DefaultOverhead)
 		return build(overhead), CheckOverhead(overhead)
 	}
 }
@@ -59,10 +65,11 @@ func (c Catalogue) Names() []string { return slices.Sorted(maps.Keys(c.builders)
 
 // Open returns the defence that spec describes: name[:key=value,…], or the path of a saved model.
 // A name wins over a file that is called the same; write ./name for the file.
+// A spec that gives an overhead in place of a knob opens to a defence that must go through [Fit] before it runs.
 func (c Catalogue) Open(spec string) (Defense, error) {
 	name, settings, _ := strings.Cut(spec, ":")
 	if build := c.builders[name]; build != nil {
-		d, err := build.run(settings)
+		d, err := c.build(name, settings)
 		if err != nil {
 			return nil, fmt.Errorf("defence %s: %w", name, err)
 		}
@@ -86,12 +93,15 @@ func (c Catalogue) Open(spec string) (Defense, error) {
 		spec, kind, listValid("kinds", slices.Sorted(maps.Keys(c.loaders))))
 }
 
-func (build Builder) run(settings string) (Defense, error) {
+func (c Catalogue) build(name, settings string) (Defense, error) {
 	p, err := parseParams(settings)
 	if err != nil {
 		return nil, err
 	}
-	d, err := build(p)
+	d, err := c.builders[name](p)
 	// A builder that fails may stop before it has read all of its keys, so unread ones are reported last.
-	return d, cmp.Or(p.err, err, p.unread())
+	if err = cmp.Or(p.err, err, p.unread()); err != nil || p.overhead == 0 {
+		return d, err
+	}
+	return unfitted{d, p.overhead, p.knob, name + ":" + p.upToKnob(), c.Open}, nil
 }

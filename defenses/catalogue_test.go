@@ -27,18 +27,29 @@ func TestBuiltinSpecs(t *testing.T) {
 
 func TestBadSpecs(t *testing.T) {
 	for spec, want := range map[string]string{
-		"":                           "valid names: dump, none, random",
-		"randum:overhead=0.3":        `unknown defence "randum", and no model file has that name (valid names: dump, none, random)`,
-		"random:budget=1":            `defence random: unknown key "budget" (valid keys: overhead)`,
-		"none:overhead=1":            "there are no valid keys",
-		"random:0.3":                 `"0.3" is not of the form key=value`,
-		"random:overhead=NaN":        `overhead must be a finite number, not "NaN"`,
-		"random:overhead=30%":        `overhead must be a finite number, not "30%"`,
-		"random:overhead=30":         "shares are fractions",
-		"dump:overhead=0":            "overhead must be above 0",
-		"dump:overhead=1,overhead=2": `key "overhead" is given twice`,
-		"missing.safetensors":        "missing.safetensors: no such file",
-		"doc.go":                     "doc.go: not a frugal model",
+		"":                            "valid names: cs-buflo, dump, front, ",
+		"randum:overhead=0.3":         `unknown defence "randum", and no model file has that name (valid names: cs-buflo, `,
+		"random:budget=1":             `defence random: unknown key "budget" (valid keys: overhead)`,
+		"none:overhead=1":             "there are no valid keys",
+		"random:0.3":                  `"0.3" is not of the form key=value`,
+		"random:overhead=NaN":         `overhead must be a finite number, not "NaN"`,
+		"random:overhead=30%":         `overhead must be a finite number, not "30%"`,
+		"random:overhead=30":          "shares are fractions",
+		"dump:overhead=0":             "overhead must be above 0",
+		"dump:overhead=1,overhead=2":  `key "overhead" is given twice`,
+		"front:preset=T3":             `preset must be one of t1, t2, not "T3"`,
+		"front:n=0":                   "n must be from 1 to 50000, not 0",
+		"front:n=9000000000000000000": "n must be from 1 to 50000",
+		"front:wmin=20":               "wmin (20) must not be above wmax (14)",
+		"front:N=5":                   `unknown key "N" (valid keys: preset, n, wmin, wmax, overhead)`,
+		"front:n=5,overhead=1":        "give overhead or n, not both",
+		"front:overhead=0":            "overhead must be above 0",
+		"front:overhead=x":            "overhead must be a finite number",
+		"tamaraw:in=0":                "in must be from 0.0001 to 10, not 0",
+		"regulator:d=1.5":             "d must be from 0.01 to 1, not 1.5",
+		"cs-buflo:overhead=1":         `unknown key "overhead"`,
+		"missing.safetensors":         "missing.safetensors: no such file",
+		"doc.go":                      "doc.go: not a frugal model",
 	} {
 		d, err := defenses.Builtin().Open(spec)
 		require.ErrorContains(t, err, want)
@@ -57,8 +68,8 @@ func TestAddingToACopyLeavesTheOriginal(t *testing.T) {
 		n, preset = p.Int("n", 7), p.Text("preset", "heavy")
 		return defenses.None{}, nil
 	})
-	assert.Equal(t, []string{"dump", "none", "random"}, original.Names())
-	assert.Equal(t, []string{"dump", "mine", "none", "random"}, extended.Names())
+	assert.NotContains(t, original.Names(), "mine")
+	assert.ElementsMatch(t, append(original.Names(), "mine"), extended.Names())
 
 	_, err := extended.Open("mine:n=1700,preset=light")
 	require.NoError(t, err)

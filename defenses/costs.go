@@ -1,6 +1,7 @@
 package defenses
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -26,19 +27,30 @@ type Costs struct {
 // earlier. The two directions have their own queues, so a cell may fall behind one that travels the other way,
 // but only by being delayed.
 func Measure(original, defended dataset.Set) (Costs, error) {
+	if err := original.Validate(); err != nil {
+		return Costs{}, err
+	}
+	return measure(context.Background(), original, defended, 0)
+}
+
+// measure is [Measure] for originals that are known to be valid.
+func measure(ctx context.Context, original, defended dataset.Set, threads int) (Costs, error) {
 	if len(defended) != len(original) {
 		return Costs{}, fmt.Errorf("%d traces became %d", len(original), len(defended))
 	}
-	for _, set := range []dataset.Set{original, defended} {
-		if err := set.Validate(); err != nil {
-			return Costs{}, err
-		}
+	if err := defended.Validate(); err != nil {
+		return Costs{}, err
+	}
+	each := make([]costSums, len(original))
+	if err := eachTrace(ctx, original, threads, func(i int) (err error) {
+		each[i], err = costsOf(original[i], defended[i])
+		return err
+	}); err != nil {
+		return Costs{}, err
 	}
 	var sums costSums
-	for i, before := range original {
-		if err := sums.add(before, defended[i]); err != nil {
-			return Costs{}, fmt.Errorf("trace %q: %w", before.Name, err)
-		}
+	for _, one := range each { // in order, so that rounding does not depend on the threads
+		sums.add(one)
 	}
 	costs := Costs{
 		BandwidthOverhead: ratio(float64(sums.added), float64(sums.realCells)),
@@ -56,25 +68,27 @@ type costSums struct {
 	extraSeconds, loadSeconds, delaySeconds float64
 }
 
-func (s *costSums) add(before, after dataset.Trace) error {
+func (s *costSums) add(other costSums) {
+	s.added += other.added
+	s.realCells += other.realCells
+	s.timedCells += other.timedCells
+	s.extraSeconds += other.extraSeconds
+	s.loadSeconds += other.loadSeconds
+	s.delaySeconds += other.delaySeconds
+}
+
+func costsOf(before, after dataset.Trace) (costSums, error) {
+	s := costSums{added: after.Len() - before.Len(), realCells: RealCells(before)}
 	// Recorded times are not always sorted, so the ends of a load are its extremes.
 	start, end, defendedEnd := math.Inf(1), math.Inf(-1), math.Inf(-1)
 	err := matchRealCells(before, after, func(was, is float64) {
 		start, end, defendedEnd = min(start, was), max(end, was), max(defendedEnd, is)
 		s.delaySeconds += is - was
 	})
-	if err != nil {
-		return err
+	if before.Times != nil && s.realCells > 0 {
+		s.timedCells, s.loadSeconds, s.extraSeconds = s.realCells, end-start, defendedEnd-end
 	}
-	cells := RealCells(before)
-	s.added += after.Len() - before.Len()
-	s.realCells += cells
-	if before.Times != nil && cells > 0 {
-		s.timedCells += cells
-		s.loadSeconds += end - start
-		s.extraSeconds += defendedEnd - end
-	}
-	return nil
+	return s, err
 }
 
 func ratio(part, whole float64) float64 {

@@ -3,6 +3,7 @@ package defenses
 import (
 	"context"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/seed"
@@ -35,3 +36,23 @@ type Draw struct {
 
 // Rand returns a new random stream for t, which depends only on the seed, the copy number and the trace's name.
 func (d Draw) Rand(t dataset.Trace) *rand.Rand { return seed.New(d.Seed, t.Name, d.Copy) }
+
+// Tracker returns the function that keeps Progress informed. Call it, from any goroutine, as each of traces is finished.
+func (d Draw) Tracker(traces dataset.Set) func(finished dataset.Trace) {
+	if d.Progress == nil {
+		return func(dataset.Trace) {}
+	}
+	var (
+		mu          sync.Mutex
+		done, total int
+	)
+	for _, t := range traces {
+		total += t.Len()
+	}
+	return func(t dataset.Trace) {
+		mu.Lock()
+		defer mu.Unlock()
+		done += t.Len()
+		d.Progress(done, total)
+	}
+}

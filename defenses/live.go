@@ -1,9 +1,16 @@
 package defenses
 
-import "math/rand/v2"
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/frugal-wf/frugal/dataset"
+)
 
 // Live is a defence that can run on a connection: a pair of state machines, one at the client and one at the bridge.
-// Its Defend method is one call of [Simulate], so what is measured is what a transport runs.
+// Its Defend method is one call of [Simulate], so what is measured is what a transport runs. [NewLive] writes the methods.
 //
 // Client and Bridge are called once for each page load, from several goroutines at once. A machine takes all of its
 // randomness from rng, and shares nothing that changes with any other machine.
@@ -96,10 +103,46 @@ type Traits struct {
 	Untimed bool `json:"-"`
 }
 
+// Told says in words what the defence knows beyond the cells so far.
+func (t Traits) Told() string {
+	var told []string
+	if t.WholeTrace {
+		told = append(told, "the whole trace")
+	}
+	if t.Label {
+		told = append(told, "the site")
+	}
+	if t.End {
+		told = append(told, "the end of the load")
+	}
+	return cmp.Or(strings.Join(told, " and "), "nothing")
+}
+
 // TraitsOf returns what d's Traits method does. A defence without one sees whole traces.
 func TraitsOf(d Defense) Traits {
 	if described, ok := d.(interface{ Traits() Traits }); ok {
 		return described.Traits()
 	}
 	return Traits{WholeTrace: true}
+}
+
+// NewLive makes a [Live] defence of the two functions that make its machines.
+func NewLive(name string, traits Traits, client func(site string, rng *rand.Rand) Machine, bridge func(rng *rand.Rand) Machine) Live {
+	return &pair{name, traits, client, bridge}
+}
+
+type pair struct {
+	name   string
+	traits Traits
+	client func(site string, rng *rand.Rand) Machine
+	bridge func(rng *rand.Rand) Machine
+}
+
+func (p *pair) Name() string                               { return p.name }
+func (p *pair) Traits() Traits                             { return p.traits }
+func (p *pair) Client(site string, rng *rand.Rand) Machine { return p.client(site, rng) }
+func (p *pair) Bridge(rng *rand.Rand) Machine              { return p.bridge(rng) }
+
+func (p *pair) Defend(ctx context.Context, traces dataset.Set, draw Draw) (dataset.Set, error) {
+	return Simulate(ctx, p, traces, draw)
 }

@@ -15,7 +15,13 @@ type Params struct {
 	given map[string]string
 	known []string
 	err   error
+
+	ranges   map[string]knob // of the keys that were read with limits
+	knob     knob
+	overhead float64 // that the knob is to be fitted to, or 0
 }
+
+const overheadKey = "overhead"
 
 // Float returns the finite number given for key, or fallback.
 func (p *Params) Float(key string, fallback float64) float64 {
@@ -31,6 +37,60 @@ func (p *Params) Int(key string, fallback int) int {
 		value, err := strconv.Atoi(text)
 		return value, err == nil
 	})
+}
+
+// FloatIn returns the number given for key, which must be from low to high, or fallback.
+func (p *Params) FloatIn(key string, fallback, low, high float64) float64 {
+	return p.inRange(p.Float(key, fallback), knob{key, fallback, low, high, false})
+}
+
+// IntIn returns the whole number given for key, which must be from low to high, or fallback.
+func (p *Params) IntIn(key string, fallback, low, high int) int {
+	return int(p.inRange(float64(p.Int(key, fallback)), knob{key, float64(fallback), float64(low), float64(high), true}))
+}
+
+func (p *Params) inRange(value float64, k knob) float64 {
+	p.ranges[k.key] = k
+	if value < k.low || value > k.high {
+		p.err = fmt.Errorf("%s must be from %v to %v, not %s", k.key, k.low, k.high, p.given[k.key])
+		return k.start
+	}
+	return value
+}
+
+// Choice returns the text given for key, which must be one of the choices. The first is the default.
+func (p *Params) Choice(key, first string, others ...string) string {
+	choices := append([]string{first}, others...)
+	return param(p, key, first, "one of "+strings.Join(choices, ", "), func(text string) (string, bool) {
+		return text, slices.Contains(choices, text)
+	})
+}
+
+// Knob lets a spec give overhead= in place of key, for [Fit] to choose the value. The builder must have read key with
+// [Params.FloatIn] or [Params.IntIn] and a range above 0, and a larger value must mean more dummies.
+func (p *Params) Knob(key string) {
+	p.knob, p.overhead = p.ranges[key], p.Float(overheadKey, 0)
+	_, asked := p.given[overheadKey]
+	_, fixed := p.given[key]
+	switch {
+	case p.knob.low <= 0:
+		p.err = fmt.Errorf("its knob %s was not read with a range above 0", key)
+	case asked && fixed:
+		p.err = fmt.Errorf("give overhead or %s, not both, since the overhead sets %[1]s", key)
+	case asked && p.err == nil:
+		p.err = CheckOverhead(p.overhead)
+	}
+}
+
+// upToKnob spells the settings without the overhead, followed by the knob's key and an equals sign.
+func (p *Params) upToKnob() string {
+	var settings []string
+	for _, key := range p.known {
+		if text, given := p.given[key]; given && key != overheadKey {
+			settings = append(settings, key+"="+text)
+		}
+	}
+	return strings.Join(append(settings, p.knob.key+"="), ",")
 }
 
 // Text returns the text given for key, or fallback.
@@ -55,7 +115,7 @@ func param[T any](p *Params, key string, fallback T, want string, parse func(str
 }
 
 func parseParams(settings string) (*Params, error) {
-	p := &Params{given: map[string]string{}}
+	p := &Params{given: map[string]string{}, ranges: map[string]knob{}}
 	if settings == "" {
 		return p, nil
 	}

@@ -29,29 +29,38 @@ func (p perTrace) Defend(ctx context.Context, traces dataset.Set, draw Draw) (da
 	if err := traces.Validate(); err != nil {
 		return nil, err
 	}
-	threads := draw.Threads
-	if threads <= 0 {
-		threads = runtime.GOMAXPROCS(0)
-	}
 	defended := make(dataset.Set, len(traces))
+	finished := draw.Tracker(traces)
+	if err := eachTrace(ctx, traces, draw.Threads, func(i int) (err error) {
+		defended[i], err = p.defend(traces[i], draw.Rand(traces[i]))
+		finished(traces[i])
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	return defended, nil
+}
+
+// eachTrace calls do with the index of each trace, on that many cores or, for 0 or less, on all.
+func eachTrace(ctx context.Context, traces dataset.Set, threads int, do func(i int) error) error {
+	if cores := runtime.GOMAXPROCS(0); threads <= 0 || threads > cores {
+		threads = cores
+	}
 	var taken atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(threads, len(traces)) {
-		group.Go(func() (err error) {
+		group.Go(func() error {
 			for ctx.Err() == nil {
 				i := int(taken.Add(1)) - 1
 				if i >= len(traces) {
 					return nil
 				}
-				if defended[i], err = p.defend(traces[i], draw.Rand(traces[i])); err != nil {
+				if err := do(i); err != nil {
 					return fmt.Errorf("trace %q: %w", traces[i].Name, err)
 				}
 			}
 			return ctx.Err()
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return defended, nil
+	return group.Wait()
 }

@@ -16,11 +16,17 @@ type Link struct {
 	// Latency is the seconds that a cell takes from one end to the other, at most [MaxLatency].
 	Latency float64 `json:"latency_seconds"`
 	// Propagate makes a cell late by as much as the last cell of the other direction that it could be an answer to.
+	// With no latency every cell could be an answer to the one before, which overstates the cost; see [TorLatency].
 	Propagate bool `json:"propagate"`
 }
 
-// MaxLatency is the longest latency accepted, in seconds. Anything above it is almost surely in milliseconds.
-const MaxLatency = 5
+const (
+	// TorLatency is the latency to propagate delays over, when no better one is known. Nine in ten of the loads in
+	// the Wang14 data set wait at least a round trip of twice this for their first answer.
+	TorLatency = 0.1
+	// MaxLatency is the longest latency accepted, in seconds. Anything above it is almost surely in milliseconds.
+	MaxLatency = 5
+)
 
 // Check returns an error unless the latency is from 0 to [MaxLatency].
 func (l Link) Check() error {

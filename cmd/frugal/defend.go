@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,18 +16,23 @@ import (
 )
 
 type defendFlags struct {
-	data      []string
-	spec, out string
-	seed      uint64
-	compute   frugal.Compute
-	write     dataset.WriteOptions
+	data, fitOn []string
+	link        defenses.Link
+	spec, out   string
+	seed        uint64
+	compute     frugal.Compute
+	write       dataset.WriteOptions
 }
 
 type defendResult struct {
 	Defense string `json:"defense"`
-	Traces  int    `json:"traces"`
-	Out     string `json:"out"`
+	// Fitted is the spec that repeats a defence whose knob was fitted.
+	Fitted string `json:"fitted,omitempty"`
+	Traces int    `json:"traces"`
+	Out    string `json:"out"`
 	defenses.Costs
+	defenses.Link
+	Traits defenses.Traits `json:"traits"`
 }
 
 func (a *app) defendCommand() *cobra.Command {
@@ -37,14 +44,24 @@ func (a *app) defendCommand() *cobra.Command {
 
 SPEC is a file from frugal train, or name[:key=value,...].
 The names are: ` + strings.Join(a.catalogue(frugal.Compute{}).Names(), ", ") + ".",
-		Example: "  frugal defend --data traces --defense random:overhead=0.3 --out defended",
-		Args:    onlyFlags,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.defend(cmd.Context(), flags) },
+		Example: "  frugal defend --data traces --defense random:overhead=0.3 --out defended\n" +
+			"  frugal defend --data traces --defense regulator --propagate --out defended",
+		Args: onlyFlags,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if flags.link.Propagate && !cmd.Flags().Changed("latency") {
+				flags.link.Latency = defenses.TorLatency
+			}
+			return a.defend(cmd.Context(), flags)
+		},
 	}
 	addDataFlag(cmd, &flags.data)
 	addRequiredFlag(cmd, &flags.spec, "defense", "the defence's `SPEC`")
 	addRequiredFlag(cmd, &flags.out, "out", "write the traces into `DIR`")
 	cmd.Flags().BoolVar(&flags.write.MarkDummies, "mark-dummies", false, "add a third column: 1 for a dummy, 0 for a real cell")
+	cmd.Flags().BoolVar(&flags.link.Propagate, "propagate", false, "pass each delay on to the cells that answer the delayed one")
+	cmd.Flags().Float64Var(&flags.link.Latency, "latency", 0,
+		fmt.Sprintf("the `SECONDS` from client to bridge (default 0, or %v with --propagate)", defenses.TorLatency))
+	cmd.Flags().StringArrayVar(&flags.fitOn, "fit-on", nil, "fit overhead= on the training set at `PATH` (default: --data is that set)")
 	addForceFlag(cmd, &flags.write.Replace)
 	addSeedFlag(cmd, &flags.seed)
 	addComputeFlags(cmd, &flags.compute)
@@ -58,7 +75,7 @@ func (a *app) draw(seed uint64, compute frugal.Compute) defenses.Draw {
 }
 
 func (a *app) defend(ctx context.Context, flags defendFlags) error {
-	if err := checkSparesInputs(flags.out, flags.data); err != nil {
+	if err := cmp.Or(flags.link.Check(), checkSparesInputs(flags.out, slices.Concat(flags.data, flags.fitOn))); err != nil {
 		return err
 	}
 	if err := dataset.CheckOutputDir(flags.out, flags.write.Replace); err != nil {
@@ -72,7 +89,22 @@ func (a *app) defend(ctx context.Context, flags defendFlags) error {
 	if err != nil {
 		return err
 	}
-	defended, costs, err := defenses.Apply(ctx, defense, traces, a.draw(flags.seed, flags.compute))
+	training := traces
+	if len(flags.fitOn) > 0 {
+		if training, err = a.loadData(ctx, flags.fitOn); err != nil {
+			return err
+		}
+	}
+	draw := a.draw(flags.seed, flags.compute)
+	draw.Link = flags.link
+	defense, fitted, err := defenses.Fit(ctx, defense, training, draw)
+	if err != nil {
+		return err
+	}
+	if fitted != "" && len(flags.fitOn) == 0 {
+		a.log.Info("fitted on --data; defend test traces with the fitted spec or with --fit-on", "spec", fitted)
+	}
+	defended, costs, err := defenses.Apply(ctx, defense, traces, draw)
 	if err != nil {
 		return err
 	}
@@ -80,12 +112,29 @@ func (a *app) defend(ctx context.Context, flags defendFlags) error {
 	if err := dataset.WriteCellText(ctx, flags.out, defended, flags.write); err != nil {
 		return err
 	}
-	return a.print(defendResult{Defense: flags.spec, Traces: len(defended), Out: flags.out, Costs: costs}, table{
-		{"defence", flags.spec},
-		{"traces", strconv.Itoa(len(defended))},
-		{"bandwidth overhead", percent(costs.BandwidthOverhead)},
-		{"time overhead", percent(costs.TimeOverhead)},
-		{"mean delay", fmt.Sprintf("%.3f s", costs.MeanDelaySeconds)},
-		{"written to", flags.out},
-	})
+	result := defendResult{flags.spec, fitted, len(defended), flags.out, costs, flags.link, defenses.TraitsOf(defense)}
+	return a.print(result, result.table())
+}
+
+func (r defendResult) table() table {
+	rows := table{{"defence", r.Defense}}
+	if r.Fitted != "" {
+		rows = append(rows, []string{"fitted to", r.Fitted})
+	}
+	rows = append(rows, []string{"told", r.Traits.Told()})
+	if r.Traits.Approximate {
+		rows = append(rows, []string{"simulation", "approximate"})
+	}
+	delays := "not propagated"
+	if r.Propagate {
+		delays = "propagated"
+	}
+	return append(rows, table{
+		{"link", fmt.Sprintf("latency %v s, delays %s", r.Latency, delays)},
+		{"traces", strconv.Itoa(r.Traces)},
+		{"bandwidth overhead", percent(r.BandwidthOverhead)},
+		{"time overhead", percent(r.TimeOverhead)},
+		{"mean delay", fmt.Sprintf("%.3f s", r.MeanDelaySeconds)},
+		{"written to", r.Out},
+	}...)
 }

@@ -86,3 +86,35 @@ func TestDefendNamesWhatIsWrongWithTheDefence(t *testing.T) {
 		assert.NoDirExists(t, out)
 	}
 }
+
+func TestDefendPropagatesDelays(t *testing.T) {
+	data := folder(t, map[string]string{"0-0": "0\t1\n0.5\t-1\n"})
+	defend := func(flags ...string) map[string]any {
+		return succeedJSON(t, defendArgs(data, "tamaraw:out=1,in=0.125,l=1", t.TempDir(), flags...)...)
+	}
+	// The request leaves at 1 s. Its answer keeps its time, or takes the first slot from 1.5 s on.
+	assert.Subset(t, defend(), map[string]any{"time_overhead": 1.0, "propagate": false, "latency_seconds": 0.0})
+	assert.Subset(t, defend("--propagate", "--latency", "0"), map[string]any{"time_overhead": 2.0, "latency_seconds": 0.0})
+	result := defend("--propagate")
+	assert.InDelta(t, 2.15, result["time_overhead"], 1e-9)
+	assert.Subset(t, result, map[string]any{"propagate": true, "latency_seconds": 0.1})
+	assert.Subset(t, result["traits"], map[string]any{"end_of_load": true, "whole_trace": false})
+	assert.Contains(t, fail(t, defendArgs("not even read", "none", t.TempDir(), "--latency", "50")...), "50 ms is 0.05")
+}
+
+func TestDefendFitsOnTheTrainingSet(t *testing.T) {
+	load := func(cells int) string {
+		return folder(t, map[string]string{"0-0": strings.Repeat("0\t-1\n", cells) + "100\t1\n"})
+	}
+	training, test := load(1000), load(100)
+	onTraining := succeedJSON(t, defendArgs(training, "front:overhead=0.5", t.TempDir())...)
+	assert.InDelta(t, 0.5, onTraining["bandwidth_overhead"], 0.005)
+
+	fitted, repeated := t.TempDir(), t.TempDir()
+	onTest := succeedJSON(t, defendArgs(test, "front:overhead=0.5", fitted, "--fit-on", training)...)
+	assert.Equal(t, onTraining["fitted"], onTest["fitted"])
+	assert.InDelta(t, 5, onTest["bandwidth_overhead"], 0.1)
+	succeed(t, defendArgs(test, onTest["fitted"].(string), repeated)...)
+	assert.Equal(t, contents(t, fitted), contents(t, repeated))
+	assert.Contains(t, fail(t, defendArgs(test, "front:overhead=0.5", training, "--fit-on", training, "--force")...), "is or contains the input")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/frugal-wf/frugal/dataset"
@@ -69,11 +70,16 @@ func edited(traces dataset.Set, edit func(i int, t *dataset.Trace)) dataset.Set 
 	return copies
 }
 
-// cell is one cell of a trace, in a form that compares with ==.
 type cell struct {
 	time      float64
 	direction dataset.Direction
 	dummy     bool
+}
+
+// equals overlooks the last bit of the time, by which the simulator shows that a cell was overtaken.
+func (c cell) equals(other cell) bool {
+	c.time = math.Nextafter(c.time, other.time)
+	return c == other
 }
 
 // view says whether a cell of the i-th trace takes part in a comparison.
@@ -96,7 +102,7 @@ func compare(rule error, want, got dataset.Set, v view) error {
 	for i := range want {
 		a, b := cellsIn(v, i, want[i]), cellsIn(v, i, got[i])
 		same := 0
-		for same < len(a) && same < len(b) && a[same] == b[same] {
+		for same < len(a) && same < len(b) && a[same].equals(b[same]) {
 			same++
 		}
 		if rest := slices.Concat(a[same:], b[same:]); len(rest) > 0 {
