@@ -48,3 +48,22 @@ func ExampleCatalogue_Add() {
 	fmt.Printf("%s: bandwidth overhead %.2f\n", defense.Name(), costs.BandwidthOverhead)
 	// Output: burst: bandwidth overhead 0.50
 }
+
+// FRONT at a chosen cost. The spec that comes back needs no training traces.
+func ExampleFit() {
+	ctx, training := context.Background(), dataset.Synthetic(dataset.SyntheticConfig{Sites: 5, Visits: 10})
+	defense, err := defenses.Builtin().Open("front:overhead=0.5")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defense, spec, err := defenses.Fit(ctx, defense, training, defenses.Draw{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, costs, err := defenses.Apply(ctx, defense, training, defenses.Draw{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s: bandwidth overhead %.2f; told %s\n", spec, costs.BandwidthOverhead, defenses.TraitsOf(defense).Told())
+	// Output: front:n=695: bandwidth overhead 0.50; told the end of the load
+}

@@ -32,7 +32,7 @@ const (
 func buildRegulator(p *Params) (Defense, error) {
 	preset := regulatorPresets[p.Choice("preset", "heavy", "light")]
 	r := regulator{
-		rate:      p.FloatIn("r", preset.rate, 1, 100_000),
+		rate:      p.FloatIn("r", preset.rate, 1, 10_000),
 		decay:     p.FloatIn("d", preset.decay, 0.01, 1),
 		threshold: p.FloatIn("t", preset.threshold, 0, 1000),
 		budget:    p.IntIn("n", preset.budget, 1, maxBudget),

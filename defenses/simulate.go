@@ -21,8 +21,8 @@ type Link struct {
 }
 
 const (
-	// TorLatency is the latency to propagate delays over, when no better one is known. Nine in ten of the loads in
-	// the Wang14 data set wait at least a round trip of twice this for their first answer.
+	// TorLatency is the latency to propagate delays over, when no better one is known. In the Wang14 data set, 95 % of
+	// the loads that begin with a request wait at least twice this for an answer.
 	TorLatency = 0.1
 	// MaxLatency is the longest latency accepted, in seconds. Anything above it is almost surely in milliseconds.
 	MaxLatency = 5

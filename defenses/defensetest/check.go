@@ -30,6 +30,7 @@ var (
 	ErrPeeks        = errors.New("its output up to a time must not depend on input after that time")
 	ErrSharesState  = errors.New("the bridge must know only what has reached it")
 	ErrReadsLabel   = errors.New("it must not depend on the site unless its traits ask for the label")
+	ErrReadsClock   = errors.New("its cells must not depend on times if its traits call it untimed")
 	ErrNotSimulated = errors.New("its Defend method must give what its machines do")
 )
 
@@ -46,7 +47,7 @@ func Check(ctx context.Context, d defenses.Defense, cfg Config) error {
 		t := trial{defense: d, draw: defenses.Draw{Seed: cfg.Seed, Link: link, Threads: 1}, rng: rng, traces: testTraces(rng, cfg.Sites)}
 		checks := []func(context.Context) error{t.valid, t.repeats}
 		if !cfg.WholeTrace {
-			checks = append(checks, t.ignoresLabel, t.ignoresFuture, t.keepsEndsApart, t.matchesMachines)
+			checks = append(checks, t.ignoresLabel, t.ignoresClock, t.ignoresFuture, t.keepsEndsApart, t.matchesMachines)
 		}
 		for _, check := range checks {
 			if err := check(ctx); ctx.Err() != nil {

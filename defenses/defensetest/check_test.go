@@ -114,6 +114,9 @@ func TestCheatsAreCaught(t *testing.T) {
 		"pads for ever": {simulated{client(func(e defenses.Event) defenses.Action {
 			return defenses.Action{Send: 1000, Wake: e.Now + 1}
 		})}, defensetest.ErrInvalid, "padding does not end"},
+		"reads the clock while untimed": {simulated{client(func(e defenses.Event) defenses.Action {
+			return defenses.Action{Send: e.Waiting * (1 + int(e.Now)%2)}
+		})}, defensetest.ErrReadsClock, "without its times"},
 		"shares state between its ends": {simulated{telepathic()}, defensetest.ErrSharesState, "differs after"},
 		"does not run its machines": {client(func(e defenses.Event) defenses.Action {
 			return defenses.Action{Send: 2 * e.Waiting}

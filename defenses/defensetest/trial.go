@@ -62,6 +62,22 @@ func (t *trial) ignoresLabel(ctx context.Context) error {
 	return t.unaffected(ctx, ErrReadsLabel, everything, func(_ int, trace *dataset.Trace) { trace.Site += " renamed" })
 }
 
+func (t *trial) ignoresClock(ctx context.Context) error {
+	if !defenses.TraitsOf(t.defense).Untimed || t.draw.Link != (defenses.Link{}) {
+		return nil
+	}
+	untimed, err := t.apply(ctx, edited(t.traces, func(_ int, trace *dataset.Trace) { trace.Times = nil }), t.draw)
+	if err != nil {
+		return err
+	}
+	for i, got := range untimed {
+		if !slices.Equal(got.Directions, t.defended[i].Directions) {
+			return fmt.Errorf("%w: trace %q differs without its times", ErrReadsClock, got.Name)
+		}
+	}
+	return nil
+}
+
 // ignoresFuture gives each trace other endings, from a random cell on.
 func (t *trial) ignoresFuture(ctx context.Context) error {
 	endings := []int{1, 300}
