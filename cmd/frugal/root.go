@@ -59,6 +59,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.importCommand(),
 		a.defendCommand(),
 		a.attackCommand(),
+		a.estimateCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(usageError)

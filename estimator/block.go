@@ -1,0 +1,90 @@
+package estimator
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas32"
+)
+
+// bfloat16Error bounds the relative error of a result that was rounded to bfloat16.
+const bfloat16Error = 1.0 / 255
+
+// block is a span of points, centred and laid out for a product.
+type block struct {
+	span
+	points []point
+	width  int
+	values []float32
+	// norms has each row's squared length. In float32, norms[i] + norms[j] − 2·product is within slack[i] + slack[j] of the distance.
+	norms, slack []float64
+	// rounding is the most that a row moves when the product rounds it, as a share of its length.
+	rounding float64
+}
+
+// load fills the block, unless it holds that span already.
+func (b *block) load(s *space, from *points, rows span) {
+	if b.span == rows {
+		return
+	}
+	b.span, b.points, b.width, b.rounding = rows, from.list[rows.start:rows.end], len(s.centre), 0
+	b.values, b.norms, b.slack = resized(b.values, rows.len()*b.width), resized(b.norms, rows.len()), resized(b.slack, rows.len())
+	// Twice the worst case of a float32 sum, with room for centring, for the screen's own arithmetic and for underflow.
+	relative, absolute := float64(b.width+16)*0x1p-23, 0x1p-100
+	for i, p := range b.points {
+		row, centre := b.row(i)[:len(p.row)], s.centre[:len(p.row)]
+		var norm float64
+		for j, value := range p.row {
+			x := float64(float64(value)*p.factor) - centre[j]
+			row[j], norm = float32(x), norm+x*x
+		}
+		b.norms[i], b.slack[i] = norm, relative*norm+absolute
+		if p.factor == 0 {
+			b.slack[i]++ // a row without a direction lies 1 further from the others than its zeros say
+		}
+		if s.Product.BFloat16() && norm > 0 {
+			b.rounding = max(b.rounding, math.Sqrt(squaredRounding(row)/norm))
+		}
+	}
+}
+
+func (b *block) row(i int) []float32 { return b.values[i*b.width:][:b.width] }
+
+// squaredRounding returns how far the row is from the nearest row of bfloat16. Measuring it halves the worst-case bound.
+func squaredRounding(row []float32) (sum float64) {
+	for _, x := range row {
+		d := float64(x - math.Float32frombits((math.Float32bits(x)+0x8000)&^0xffff))
+		sum += d * d
+	}
+	return sum
+}
+
+func resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
+
+// pair is a row of each of two blocks, and what is known so far of their distance.
+type pair struct {
+	a, b      *block
+	i, j      int
+	low, high float64
+	// coarse is set while the bounds come from bfloat16.
+	coarse bool
+}
+
+func (p *pair) bound(product float32, extraSlack float64) {
+	centre := p.a.norms[p.i] + p.b.norms[p.j] - 2*float64(product)
+	slack := p.a.slack[p.i] + p.b.slack[p.j] + extraSlack
+	p.low, p.high = centre-slack, centre+slack
+}
+
+func (p *pair) exact() bool { return p.low == p.high }
+
+// narrow tightens the bounds by one step: from bfloat16 to float32, and from there to the distance itself.
+func (p *pair) narrow() {
+	if p.coarse {
+		p.coarse = false
+		p.bound(blas32.Implementation().Sdot(p.a.width, p.a.row(p.i), 1, p.b.row(p.j), 1), 0)
+		return
+	}
+	p.low = distance(&p.a.points[p.i], &p.b.points[p.j])
+	p.high = p.low
+}

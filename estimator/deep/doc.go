@@ -1,0 +1,2 @@
+// Package deep connects package estimator to libtorch.
+package deep
