@@ -1,0 +1,18 @@
+package online
+
+import (
+	"fmt"
+
+	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/defenses"
+)
+
+// CheckTimed returns an error unless the traces are valid and have times, as Palette's and Surakav's training needs.
+func CheckTimed(traces dataset.Set) error {
+	for _, t := range traces {
+		if t.Len() > 0 && t.Times == nil {
+			return fmt.Errorf("trace %q: %w", t.Name, defenses.ErrNeedsTimes)
+		}
+	}
+	return traces.Validate()
+}
