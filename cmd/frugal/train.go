@@ -1,131 +1,162 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/frugal"
+	"github.com/frugal-wf/frugal/frugal/surakav"
+	"github.com/frugal-wf/frugal/internal/settings"
+	"github.com/frugal-wf/frugal/online"
 )
 
 type trainFlags struct {
-	data, holdout []string
-	out           outputFile
-	defense       string
-	config        frugal.Config
-}
-
-type trainResult struct {
-	Out string `json:"out"`
-	frugal.Report
+	data, holdout  []string
+	out            outputFile
+	defense, agent string
+	// config holds the seed, the compute options and the overhead of every defence, and the rest of the agent's settings.
+	config          frugal.Config
+	online          online.FrugalConfig
+	paletteTraining online.PaletteTraining
+	palette         online.PaletteConfig
+	surakav         surakav.Config
+	// owners names, for each flag that not all defences use, the one that does. The agent's flags are "frugal"'s.
+	owners map[string]string
 }
 
 func (a *app) trainCommand() *cobra.Command {
-	var flags trainFlags
+	flags := &trainFlags{owners: map[string]string{}}
 	cmd := &cobra.Command{
 		Use:   "train --data PATH --out FILE",
 		Short: "Train a defence",
-		Long: `Train FRUGAL's agent on undefended traces, and write it to a file that --defense accepts.
+		Long: `Train a defence on undefended traces, and write it to a file that --defense accepts.
 
-Once pre-training is done, the run saves its state to FILE.checkpoint every minute and on Ctrl-C.
+  frugal         FRUGAL's agent, which needs each trace whole
+  frugal-online  per-site profiles of where an agent puts its dummies; it trains that agent unless --agent gives one
+  palette        Palette's anonymity sets and their patterns
+  surakav        Surakav's generator of bursts
+
+Palette and Surakav keep their published presets, unless --overhead asks for a cost: then --slot-share or --delta is
+fitted to it on the same traces.
+
+Once an agent's pre-training is done, the run saves its state to FILE.checkpoint every minute and on Ctrl-C.
 The same command resumes it.`,
-		Example: "  frugal train --data traces --overhead 0.3 --out agent.frugal",
-		Args:    onlyFlags,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.train(cmd.Context(), flags) },
+		Example: `  frugal train --data traces --overhead 0.3 --out agent.frugal
+  frugal train --data traces --defense frugal-online --agent agent.frugal --out online.model
+  frugal train --data traces --defense palette --overhead 0.8 --out palette.model`,
+		Args: onlyFlags,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := flags.checkOwners(cmd); err != nil {
+				return err
+			}
+			return a.train(cmd.Context(), flags)
+		},
 	}
 	cmd.Flags().SortFlags = false
 	addDataFlag(cmd, &flags.data)
-	flags.out.addFlags(cmd, "write the agent to `FILE`")
-	addChoiceFlag(cmd, &flags.defense, "defense", "the defence to train", "frugal")
-	cmd.Flags().StringArrayVar(&flags.holdout, "holdout", nil, "measure the learning curve on the traces at `PATH`, which never influence training")
-	cmd.Flags().StringVar(&flags.config.Checkpoint, "checkpoint", "", "keep the run's state in `FILE` (default: the output's name, plus .checkpoint)")
-	cmd.Flags().DurationVar(&flags.config.CheckpointEvery, "checkpoint-every", 0, "time between checkpoints (default 1m)")
+	flags.out.addFlags(cmd, "write the defence to `FILE`")
+	addChoiceFlag(cmd, &flags.defense, "defense", "the defence to train", frugal.FileKind, online.FrugalKind, online.PaletteKind, online.SurakavKind)
+	addSettingFlags(cmd, &flags.config, "overhead")
+	overhead := cmd.Flags().Lookup("overhead")
+	overhead.Usage, overhead.DefValue = overhead.Usage+" (default 0.3 for an agent, its agent's for frugal-online, else the preset's)", ""
 	addSeedFlag(cmd, &flags.config.Seed)
 	addComputeFlags(cmd, &flags.config.Compute)
-	addSettingFlags(cmd, &flags.config)
+
+	agent := pflag.NewFlagSet("", pflag.ContinueOnError)
+	agent.StringArrayVar(&flags.holdout, "holdout", nil, "measure the learning curve on the traces at `PATH`, which never influence training")
+	agent.StringVar(&flags.config.Checkpoint, "checkpoint", "", "keep the run's state in `FILE` (default: the output's name, plus .checkpoint)")
+	agent.DurationVar(&flags.config.CheckpointEvery, "checkpoint-every", 0, "time between checkpoints (default 1m)")
+	profiles := pflag.NewFlagSet("", pflag.ContinueOnError)
+	profiles.StringVar(&flags.agent, "agent", "", "make the profiles from the trained agent in `FILE`")
+
+	flags.addOwned(cmd, online.FrugalKind, profiles, &flags.online)
+	flags.addOwned(cmd, online.PaletteKind, &pflag.FlagSet{}, &flags.paletteTraining, &flags.palette)
+	flags.addOwned(cmd, online.SurakavKind, &pflag.FlagSet{}, &flags.surakav.Regulator, &flags.surakav)
+	flags.addOwned(cmd, frugal.FileKind, agent, &flags.config)
 	return cmd
 }
 
-func (a *app) train(ctx context.Context, flags trainFlags) (err error) {
-	cfg := flags.config
-	if cfg.Checkpoint == "" {
-		cfg.Checkpoint = flags.out.path + ".checkpoint"
+// addOwned adds the flags in set, and one for each setting of the configs but the overhead, as those of one defence.
+func (flags *trainFlags) addOwned(cmd *cobra.Command, owner string, set *pflag.FlagSet, configs ...any) {
+	for _, config := range configs {
+		for _, setting := range settings.Of(config) {
+			if setting.Name() != "overhead" {
+				set.Var(setting, setting.Name(), setting.Help())
+			}
+		}
 	}
-	if samePath(cfg.Checkpoint, flags.out.path) {
+	set.SortFlags = false
+	set.VisitAll(func(flag *pflag.Flag) {
+		flag.Usage, flags.owners[flag.Name] = owner+": "+flag.Usage, owner
+		cmd.Flags().AddFlag(flag)
+	})
+}
+
+// trainsAgent reports whether the run trains FRUGAL's agent.
+func (flags *trainFlags) trainsAgent() bool {
+	return flags.defense == frugal.FileKind || flags.defense == online.FrugalKind && flags.agent == ""
+}
+
+// checkOwners refuses the flags that the run would ignore.
+func (flags *trainFlags) checkOwners(cmd *cobra.Command) error {
+	var errs []error
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		switch owner := cmp.Or(flags.owners[flag.Name], flags.defense); {
+		case flag.Name == "agent" && flags.agent == "":
+			errs = append(errs, errors.New("--agent is empty"))
+		case slices.Contains([]string{"slot-share", "delta"}, flag.Name) && owner == flags.defense && cmd.Flags().Changed("overhead"):
+			errs = append(errs, fmt.Errorf("--overhead sets --%s, so give only one of them", flag.Name))
+		case owner == flags.defense, owner == frugal.FileKind && flags.trainsAgent():
+		case owner == frugal.FileKind:
+			errs = append(errs, fmt.Errorf("--%s is for training FRUGAL's agent, which this run does not do", flag.Name))
+		default:
+			errs = append(errs, fmt.Errorf("--%s is for --defense %s, not %s", flag.Name, owner, flags.defense))
+		}
+	})
+	return errors.Join(errs...)
+}
+
+func (a *app) train(ctx context.Context, flags *trainFlags) error {
+	checkpoint := cmp.Or(flags.config.Checkpoint, flags.out.path+".checkpoint")
+	if samePath(checkpoint, flags.out.path) {
 		return errors.New("--checkpoint and --out name the same file")
 	}
-	if err := flags.out.check(flags.data, flags.holdout); err != nil {
+	flags.config.Checkpoint = checkpoint
+	inputs := slices.Concat(flags.data, flags.holdout)
+	if flags.agent != "" {
+		inputs = append(inputs, flags.agent)
+	}
+	if err := flags.out.check(inputs); err != nil {
 		return err
 	}
-	if cfg.Data, err = a.loadData(ctx, flags.data); err != nil {
-		return err
-	}
-	if flags.holdout != nil {
-		if cfg.Holdout, err = a.loadData(ctx, flags.holdout); err != nil {
-			return err
-		}
-	}
-	result, err := frugal.Train(ctx, a.watched(cfg))
+	traces, err := a.loadData(ctx, flags.data)
 	if err != nil {
-		if _, missing := os.Stat(cfg.Checkpoint); ctx.Err() != nil && missing == nil {
-			a.log.Info("run the same command to resume", "checkpoint", cfg.Checkpoint)
+		return err
+	}
+	t, err := map[string]func(context.Context, *trainFlags, dataset.Set) (trained, error){
+		frugal.FileKind:    a.trainFrugal,
+		online.FrugalKind:  a.trainFrugalOnline,
+		online.PaletteKind: a.trainPalette,
+		online.SurakavKind: a.trainSurakav,
+	}[flags.defense](ctx, flags, traces)
+	if err != nil {
+		return err
+	}
+	if err := t.defense.Save(flags.out.path, flags.out.force); err != nil {
+		return err
+	}
+	if flags.trainsAgent() {
+		if err := os.Remove(checkpoint); err != nil {
+			a.log.Warn("the checkpoint is no longer needed, but could not be removed", "cause", err)
 		}
-		return err
 	}
-	if err := result.Agent.Save(flags.out.path, flags.out.force); err != nil {
-		return err
-	}
-	if err := os.Remove(cfg.Checkpoint); err != nil {
-		a.log.Warn("the checkpoint is no longer needed, but could not be removed", "cause", err)
-	}
-	report := result.Report
-	switch {
-	case !report.ClassifierLearned:
-		a.log.Warn("the classifier did not learn the sites, so its rewards taught the policy nothing")
-	case !report.Learned:
-		a.log.Warn("the policy did not learn: it does not do clearly better than an untrained one and than random places")
-	}
-	return a.print(trainResult{flags.out.path, report}, trainTable(flags.out.path, report))
-}
-
-// watched returns cfg with its progress and its log on standard error.
-func (a *app) watched(cfg frugal.Config) frugal.Config {
-	phases := map[string]*progress{
-		"classifier": a.console.progress("classifier, epochs"),
-		"encoder":    a.console.progress("encoder, epochs"),
-		"policy":     a.console.progress("policy, dummy cells"),
-	}
-	cfg.Progress = func(p frugal.Progress) { phases[p.Phase].update(int64(p.Done), int64(p.Total), "") }
-	cfg.Logger = a.log
-	return cfg
-}
-
-func trainTable(out string, report frugal.Report) table {
-	holdout := "unseen by the policy"
-	if !report.HoldoutUnseen {
-		holdout = "that include the policy's own training traces"
-	}
-	rewards := func(name string, r frugal.MeanReward) []string {
-		both := func(e frugal.EpisodeReward) string { return fmt.Sprintf("%.2f, %.2f", e.Step, e.Final) }
-		return []string{name, both(r.Fixed), both(r.Adapted)}
-	}
-	return table{
-		{"Goodsample", fmt.Sprintf("%d traces", report.GoodsampleTraces)},
-		{"steps", fmt.Sprintf("%d, at %.0f a second", report.Steps, float64(report.Steps)/report.PolicySeconds)},
-		{"updates", strconv.Itoa(report.Updates)},
-		{"written to", out},
-		{},
-		{fmt.Sprintf("Mean reward per step, and at the end, on %d traces %s (higher fools the classifier more):", report.HoldoutTraces, holdout)},
-		{"defence", "fixed classifier", "fine-tuned on frugal"},
-		rewards("frugal", report.Policy),
-		rewards("untrained", report.Untrained),
-		rewards("random", report.Random),
-		rewards("dump", report.Dump),
-		{},
-		{"This is no measure of protection. For that, retrain an attacker: frugal attack train --defense " + out},
-	}
+	return a.print(t.result, t.text)
 }
