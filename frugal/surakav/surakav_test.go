@@ -93,7 +93,8 @@ func TestTheExportedGeneratorMakesTheSameLoads(t *testing.T) {
 func TestTheGeneratorLearnsAndSaysWhenItHasNot(t *testing.T) {
 	_, report, err := Train(t.Context(), synthetic, small(1000))
 	require.NoError(t, err)
-	assert.True(t, report.Learned, "%+v", report)
+	t.Logf("%+v", report)
+	assert.True(t, report.Learned)
 	assert.Less(t, report.Trained.Incoming, report.Untrained.Incoming/2)
 	assert.Greater(t, report.Trained.Recognised, 0.8, "chance is a quarter")
 
