@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/frugal-wf/frugal/dataset"
-	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/cgo"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
@@ -15,92 +15,99 @@ type networkHolder = supervised.Holder
 // Model is a trained attack. It never changes, and is safe for concurrent use.
 type Model struct {
 	networkHolder
-	snapshot supervised.Snapshot
-	config   Config
-	report   Report
+	attack learner
+	labels supervised.Labels
+	config *Config
+	report Report
 }
 
-func newModel(network *supervised.Network, cfg Config, report Report) (*Model, error) {
-	snapshot, err := network.Snapshot()
-	if err != nil {
-		return nil, err
+// newModel takes over cfg, which the attack also reads.
+func newModel(attack learner, cfg *Config, sites []string, report Report) *Model {
+	cfg.Data, cfg.Pretraining, cfg.Defense, cfg.Progress = nil, nil, nil, nil
+	model := &Model{attack: attack, labels: supervised.NewLabels(sites), config: cfg, report: report}
+	if network, is := attack.(oneNetwork); is {
+		model.networkHolder = supervised.Hold(network.classifying())
 	}
-	cfg.Data, cfg.Defense, cfg.Progress = nil, nil, nil
-	return &Model{supervised.Hold(network), snapshot, cfg, report}, nil
+	return model
+}
+
+// oneNetwork is a learner whose logits are a network's outputs.
+type oneNetwork interface {
+	classifying() *supervised.Network
+	freeze() error
 }
 
 // Untrained returns the model that Train would start from: random weights, and an output for each site of cfg.Data.
+// The attack must be one network.
 func Untrained(cfg Config) (*Model, error) {
 	if err := cfg.resolve(); err != nil {
 		return nil, err
 	}
-	network, err := build(cfg, cfg.Data.Sites())
+	sites := cfg.Data.Sites()
+	attack, err := cfg.build(sites)
 	if err != nil {
 		return nil, err
 	}
-	return newModel(network, cfg, Report{})
+	network, is := attack.(oneNetwork)
+	if !is {
+		return nil, fmt.Errorf("attack %s is not one network, so it cannot classify before it is trained", cfg.Attack)
+	}
+	return newModel(attack, &cfg, sites, Report{ReadsTimes: cfg.readsTimes()}), network.freeze()
 }
 
 // Name returns the attack's name.
 func (m *Model) Name() string { return m.config.Attack }
 
 // Sites returns the model's labels, in the order of its logits.
-func (m *Model) Sites() []string { return slices.Clone(supervised.In(m).Sites) }
+func (m *Model) Sites() []string { return slices.Clone(m.labels.Sites) }
 
 // Report says how the model was trained.
 func (m *Model) Report() Report { return m.report }
 
+// Config returns the settings that it was trained with, without the traces and the defence.
+func (m *Model) Config() Config { return *m.config }
+
 // Logits returns one row per trace, with one value per site. The traces' own sites play no part.
 func (m *Model) Logits(ctx context.Context, traces dataset.Set) ([][]float32, error) {
-	if err := traces.Validate(); err != nil {
+	return m.rows(ctx, traces, m.attack.Logits, len(m.labels.Sites))
+}
+
+// Embed returns one row per trace: what a network's last layer reads, or the point that tf compares. Trees have none.
+func (m *Model) Embed(ctx context.Context, traces dataset.Set) ([][]float32, error) {
+	var classifier Classifier = m.attack
+	if own, is := m.attack.(*custom); is {
+		classifier = own.Classifier
+	}
+	embedder, can := classifier.(Embedder)
+	if !can {
+		return nil, fmt.Errorf("attack %s has no embedding", m.Name())
+	}
+	return m.rows(ctx, traces, embedder.Embed, 0)
+}
+
+// rows checks what goes into apply and what comes out. A width of zero means any, as long as all rows have it.
+func (m *Model) rows(ctx context.Context, traces dataset.Set, apply func(context.Context, dataset.Set) ([][]float32, error), width int) ([][]float32, error) {
+	if err := traces.Validate(); err != nil || len(traces) == 0 {
 		return nil, err
 	}
-	return m.snapshot.Logits(ctx, traces)
-}
-
-// Result is a model's closed-world score on a set of traces.
-type Result struct {
-	// Accuracy is Correct over Traces.
-	Accuracy float64 `json:"accuracy"`
-	Correct  int     `json:"correct"`
-	Traces   int     `json:"traces"`
-	// FailedLoads counts those of Traces with under dataset.MinCells real cells, which AccuracyWithoutFailed leaves out.
-	FailedLoads           int     `json:"failed_loads"`
-	AccuracyWithoutFailed float64 `json:"accuracy_without_failed"`
-	// OtherSites counts the traces of sites that the model was not trained on. They are not among Traces: the model
-	// cannot get them right, and counting them as misses would flatter a defence.
-	OtherSites int `json:"other_sites"`
-	// Logits has a row for every trace given, in order.
-	Logits [][]float32 `json:"-"`
-}
-
-// Test classifies traces and compares the answers with their sites.
-func (m *Model) Test(ctx context.Context, traces dataset.Set) (Result, error) {
-	logits, err := m.Logits(ctx, traces)
+	if err := m.config.requireTimes(traces); err != nil && m.report.ReadsTimes {
+		return nil, err
+	}
+	// A name such as 3-14 gives the site away.
+	rows, err := apply(ctx, observed(traces, func(t dataset.Trace) dataset.Trace { return dataset.Trace{Directions: t.Directions, Times: t.Times} }))
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	network := supervised.In(m)
-	result, correctFailed := Result{Logits: logits}, 0
-	for i, trace := range traces {
-		class, known := network.Class(trace.Site)
-		if !known {
-			result.OtherSites++
-			continue
-		}
-		hit := 0
-		if supervised.Guess(logits[i]) == class {
-			hit = 1
-		}
-		result.Traces, result.Correct = result.Traces+1, result.Correct+hit
-		if defenses.RealCells(trace) < dataset.MinCells { // padding must not move a trace in or out of this count
-			result.FailedLoads, correctFailed = result.FailedLoads+1, correctFailed+hit
+	if len(rows) != len(traces) {
+		return nil, fmt.Errorf("attack %s gave %d rows for %d traces", m.Name(), len(rows), len(traces))
+	}
+	if width == 0 {
+		width = len(rows[0])
+	}
+	for i, row := range rows {
+		if len(row) != width || !cgo.Finite(row) {
+			return nil, fmt.Errorf("attack %s did not give %d finite values for trace %q", m.Name(), width, traces[i].Name)
 		}
 	}
-	if result.Traces == 0 {
-		return Result{}, fmt.Errorf("none of the %d traces is of a site that the model knows, such as %q", len(traces), network.Sites[0])
-	}
-	result.Accuracy = float64(result.Correct) / float64(result.Traces)
-	result.AccuracyWithoutFailed = float64(result.Correct-correctFailed) / float64(max(result.Traces-result.FailedLoads, 1))
-	return result, nil
+	return rows, nil
 }

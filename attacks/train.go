@@ -1,8 +1,11 @@
 package attacks
 
 import (
+	"cmp"
 	"context"
-	"math"
+	"errors"
+	"fmt"
+	"time"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
@@ -11,14 +14,24 @@ import (
 
 // Report says how a model was trained.
 type Report struct {
+	// Imported says that another program trained it, so that the rest is unknown.
+	Imported bool `json:"imported"`
 	// RetrainedAgainst names the defence that the trainer applied to the traces. It is empty for a fixed attacker.
 	RetrainedAgainst string `json:"retrained_against"`
-	TrainingTraces   int    `json:"training_traces"`
-	ValidationTraces int    `json:"validation_traces"`
-	// Learned is false when the model does no better than naming the commonest site. A low accuracy from such a run
-	// says nothing about a defence.
-	Learned bool `json:"learned"`
-	// History has the fields Epochs, Best and TracesPerSecond.
+	// FittedSpec opens that defence with its knob as the trainer fitted it, if it was given an overhead to reach.
+	FittedSpec string `json:"fitted_spec,omitempty"`
+	// ReadsTimes says that the model refuses traces that have only directions.
+	ReadsTimes       bool `json:"reads_times"`
+	TrainingTraces   int  `json:"training_traces"`
+	ValidationTraces int  `json:"validation_traces"`
+	// ValidationAccuracy is the whole attack's, and SimpleAccuracy that of a few trees over totals. Both are zero
+	// when there are no validation traces.
+	ValidationAccuracy float64 `json:"validation_accuracy"`
+	SimpleAccuracy     float64 `json:"simple_accuracy"`
+	// Learned is false when the model's accuracy says nothing about a defence. Trouble then says why.
+	Learned bool   `json:"learned"`
+	Trouble string `json:"trouble,omitempty"`
+	// History has the fields Epochs, Kept and TracesPerSecond.
 	supervised.History
 }
 
@@ -27,52 +40,90 @@ func Train(ctx context.Context, cfg Config) (*Model, error) {
 	if err := cfg.resolve(); err != nil {
 		return nil, err
 	}
-	training, validation, err := supervised.Split(cfg.Data, *cfg.Validation, cfg.Seed)
+	task, report, err := cfg.newTask(ctx)
 	if err != nil {
 		return nil, err
 	}
-	network, err := build(cfg, cfg.Data.Sites())
+	attack, err := cfg.build(task.Sites)
 	if err != nil {
 		return nil, err
 	}
-	// Epoch e draws copy e. Copy 0, which callers get by default for their test traces, stays unseen.
-	observe := func(ctx context.Context, traces dataset.Set, copyNumber int) (dataset.Set, error) {
-		if cfg.Defense == nil {
-			return traces, nil
-		}
-		draw := defenses.Draw{Seed: cfg.Seed, Copy: copyNumber, Threads: cfg.Compute.Threads}
-		defended, _, err := defenses.Apply(ctx, cfg.Defense, traces, draw)
-		return defended, err
-	}
-	if validation, err = observe(ctx, validation, 1); err != nil {
+	start := time.Now()
+	if report.History, err = attack.fit(ctx, task); err != nil {
 		return nil, err
 	}
-	history, err := network.Fit(ctx, supervised.Plan{
-		Training:   func(ctx context.Context, epoch int) (dataset.Set, error) { return observe(ctx, training, epoch) },
-		Validation: validation, Epochs: cfg.Epochs, Batch: cfg.Batch, Method: networks[cfg.Attack].method, Rate: cfg.Rate,
-		Seed: cfg.Seed, Progress: cfg.Progress,
-	})
-	if err != nil {
+	report.TracesPerSecond = cmp.Or(report.TracesPerSecond, float64(len(task.training))/time.Since(start).Seconds())
+	model := newModel(attack, &cfg, task.Sites, report)
+	if err := model.checkLearning(ctx, task); err != nil {
 		return nil, err
 	}
-	report := Report{TrainingTraces: len(training), ValidationTraces: len(validation), History: history}
-	report.Learned = beatsGuessing(history.Best, training, len(validation))
-	if cfg.Defense != nil {
-		report.RetrainedAgainst = cfg.Defense.Name()
-	}
-	return newModel(network, cfg, report)
+	return model, nil
 }
 
-// beatsGuessing compares an epoch with a classifier that knows only how common each site is.
-func beatsGuessing(best Epoch, training dataset.Set, validationTraces int) bool {
-	var chance, entropy float64
-	for _, traces := range training.BySite() {
-		share := float64(len(traces)) / float64(len(training))
-		chance, entropy = max(chance, share), entropy-share*math.Log(share)
+// newTask splits the traces, and then fits the defence to the training part alone.
+func (cfg *Config) newTask(ctx context.Context) (task Task, report Report, err error) {
+	training, validation, err := supervised.Split(cfg.Data, *cfg.Validation, cfg.Seed)
+	if err != nil {
+		return task, report, err
 	}
-	if validationTraces == 0 {
-		return best.Loss < 0.9*entropy
+	if err := errors.Join(cfg.Pretraining.Validate(), cfg.noteTimes()); err != nil {
+		return task, report, err
 	}
-	// Three standard errors, since the best of many epochs is lucky too. A perfect score passes on any number of traces.
-	return best.ValidationAccuracy >= min(1, chance+3*math.Sqrt(chance*(1-chance)/float64(validationTraces)))
+	defense := cfg.Defense
+	// Epoch e draws copy e. Copy 0, which callers get by default for their test traces, stays unseen.
+	draw := func(epoch int) defenses.Draw {
+		return defenses.Draw{Seed: cfg.Seed, Copy: epoch, Threads: cfg.Compute.Threads, Link: cfg.Link}
+	}
+	if defense != nil {
+		if defense, report.FittedSpec, err = defenses.Fit(ctx, defense, training, draw(1)); err != nil {
+			return task, report, err
+		}
+		report.RetrainedAgainst = defense.Name()
+	}
+	_, undefended := defense.(defenses.None)
+	task = Task{
+		Sites: cfg.Data.Sites(), Defended: defense != nil && !undefended, Seed: cfg.Seed, Threads: cfg.threads(),
+		training: training, pretraining: training, progress: cfg.Progress,
+	}
+	defended := task.Defended
+	task.observe = func(ctx context.Context, traces dataset.Set, epoch int) (_ dataset.Set, err error) {
+		if defended {
+			traces, _, err = defenses.Apply(ctx, defense, traces, draw(epoch))
+		}
+		return observed(traces, dataset.Trace.Observed), err
+	}
+	if len(cfg.Pretraining) > 0 {
+		task.pretraining = cfg.Pretraining
+	}
+	if cfg.Shots > 0 {
+		task.training = firstPerSite(training, cfg.Shots)
+	}
+	report.ReadsTimes, report.TrainingTraces, report.ValidationTraces = cfg.readsTimes(), len(task.training), len(validation)
+	task.Validation, err = task.observe(ctx, validation, 1)
+	return task, report, err
+}
+
+// noteTimes records whether every trace has times, and refuses the data if the attack needs what is missing.
+func (cfg *Config) noteTimes() error {
+	err := cmp.Or(cfg.requireTimes(cfg.Data), cfg.requireTimes(cfg.Pretraining))
+	if cfg.timed = err == nil; cfg.needsTimes() {
+		return err
+	}
+	return nil
+}
+
+func (cfg *Config) requireTimes(traces dataset.Set) error {
+	if err := supervised.RequireTimes(traces); err != nil {
+		return fmt.Errorf("attack %s %w; for such traces, train df or aligned on them", cfg.Attack, err)
+	}
+	return nil
+}
+
+// observed returns a copy of the set, with hide applied to each trace.
+func observed(traces dataset.Set, hide func(dataset.Trace) dataset.Trace) dataset.Set {
+	seen := make(dataset.Set, len(traces))
+	for i, trace := range traces {
+		seen[i] = hide(trace)
+	}
+	return seen
 }

@@ -54,8 +54,11 @@ func TestTheAuthorsWeights(t *testing.T) {
 	withHead, err := supervised.New(agent.engine, agent.config.encoder().withHead(), goodsample.Sites(), 0)
 	require.NoError(t, err)
 	require.NoError(t, loadPyTorch(agent.engine, withHead.Weights, encoderPath))
-	accuracy, _, err := withHead.Score(t.Context(), goodsample)
+	logits, err := withHead.Logits(t.Context(), goodsample)
 	require.NoError(t, err)
+	classes, err := withHead.Classes(goodsample)
+	require.NoError(t, err)
+	accuracy, _ := supervised.Score(logits, classes)
 	t.Logf("the encoder with its head labels %.0f of %d traces correctly", accuracy*float64(len(goodsample)), len(goodsample))
 	assert.InDelta(t, 1578, accuracy*1900, 0.01)
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/frugal-wf/frugal/attacks"
@@ -147,8 +149,8 @@ func (cfg *Config) resolve() error {
 	if bytes := cfg.Replay * newReplay(cfg).recordBytes(); bytes > maxReplayBytes {
 		return fmt.Errorf("a replay of %d transitions would take %d GB; the limit is %d GB", cfg.Replay, bytes/1e9, int(maxReplayBytes/1e9))
 	}
-	if err := attacks.CheckName(cfg.Classifier); err != nil {
-		return fmt.Errorf("classifier: %w", err)
+	if networks := attacks.Networks(); !slices.Contains(networks, cfg.Classifier) {
+		return fmt.Errorf("classifier: %q is not an attack that is one network; choose one of %s", cfg.Classifier, strings.Join(networks, ", "))
 	}
 	return nil
 }

@@ -47,10 +47,8 @@ func pretrainEncoder(ctx context.Context, engine cgo.Engine, cfg *Config) (*supe
 	if err != nil {
 		return nil, err
 	}
-	_, err = network.Fit(ctx, supervised.Plan{
-		Training:   func(context.Context, int) (dataset.Set, error) { return training, nil },
-		Validation: validation, Epochs: cfg.EncoderEpochs, Batch: cfg.EncoderBatch, Method: nn.Adam, Rate: cfg.EncoderRate,
-		Seed: cfg.Seed, Progress: cfg.reportEpochs("encoder"),
-	})
+	_, err = supervised.Fit(ctx,
+		supervised.Course{Training: training, Validation: validation, Epochs: cfg.EncoderEpochs, Seed: cfg.Seed, Progress: cfg.reportEpochs("encoder")},
+		supervised.Plan{Network: network, Batch: cfg.EncoderBatch, Method: nn.Adam, Rate: cfg.EncoderRate})
 	return network, err
 }

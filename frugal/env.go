@@ -2,6 +2,8 @@ package frugal
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -49,8 +51,12 @@ func PretrainClassifier(ctx context.Context, cfg Config) (*attacks.Model, error)
 }
 
 func (cfg *Config) classifier() attacks.Config {
+	variant := ""
+	if cfg.Classifier == "tf" { // the reward needs logits that can be fine-tuned, so the artifact drops TF's neighbours
+		variant = "artifact"
+	}
 	return attacks.Config{
-		Data: cfg.Data, Attack: cfg.Classifier, InputLength: cfg.InputLength,
+		Data: cfg.Data, Attack: cfg.Classifier, Variant: variant, InputLength: cfg.InputLength,
 		Epochs: cfg.ClassifierEpochs, Batch: cfg.ClassifierBatch, Rate: cfg.ClassifierRate, Validation: cfg.Validation,
 		Seed: seed.New(cfg.Seed, "classifier", 0).Uint64(), Compute: cfg.Compute, Progress: cfg.reportEpochs("classifier"),
 	}
@@ -61,7 +67,10 @@ func NewEnv(classifier *attacks.Model, cfg Config) (*Env, error) {
 	if err := cfg.resolve(); err != nil {
 		return nil, err
 	}
-	network, err := supervised.In(classifier).Clone()
+	network, err := networkOf(classifier)
+	if err == nil {
+		network, err = network.Clone()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +78,16 @@ func NewEnv(classifier *attacks.Model, cfg Config) (*Env, error) {
 	return env, network.Engine.Run(func(s *cgo.Scope) {
 		env.optimizer = nn.NewOptimizer(s, nn.Adam, cfg.TuneRate, network.Weights)
 	})
+}
+
+func networkOf(classifier *attacks.Model) (*supervised.Network, error) {
+	if classifier == nil {
+		return nil, errors.New("no classifier was given")
+	}
+	if network := supervised.In(classifier); network != nil {
+		return network, nil
+	}
+	return nil, fmt.Errorf("attack %s cannot be the classifier: its logits are not one network's outputs", classifier.Name())
 }
 
 // Rewards scores each trace once, with the classifier in inference mode.
@@ -97,7 +116,9 @@ func (e *Env) Adapt(traces dataset.Set) (loss float64, used int, err error) {
 		return 0, 0, err
 	}
 	err = e.classifier.Engine.Run(func(s *cgo.Scope) {
-		loss = e.classifier.Learn(nn.Pass{Scope: s, Rand: random}, e.optimizer, batch)
+		loss = e.optimizer.Step(s, func() cgo.Tensor {
+			return supervised.CrossEntropy(0)(nn.Pass{Scope: s, Rand: random}, e.classifier, batch)
+		})
 	})
 	return loss, len(batch), err
 }

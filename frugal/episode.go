@@ -98,17 +98,22 @@ func (e *Episode) Trace() dataset.Trace {
 	return defenses.InsertOutgoing(e.original, slots)
 }
 
-// Observed returns a copy of what the agent and the classifier see of the trace as it stands: its directions and site.
-func (e *Episode) Observed() dataset.Trace { return e.observe(e.Len()) }
+// Observed returns a copy of what the agent and the classifier see of the trace as it stands: all but the dummy marks.
+func (e *Episode) Observed() dataset.Trace { return e.observe(e.Len(), true) }
 
-// observe is Observed, up to the given number of cells.
-func (e *Episode) observe(cells int) dataset.Trace {
+// observe is Observed, up to the given number of cells. It is quicker without the times.
+func (e *Episode) observe(cells int, withTimes bool) dataset.Trace {
+	if withTimes && e.original.Times != nil {
+		whole := e.Trace()
+		cells = min(cells, whole.Len())
+		return dataset.Trace{Name: whole.Name, Site: whole.Site, Directions: whole.Directions[:cells], Times: whole.Times[:cells]}
+	}
 	observed := e.view()
 	observed.Directions = slices.Clone(observed.Directions[:min(cells, e.Len())])
 	return observed
 }
 
-// view is Observed without the copy. It is valid until the next Apply.
+// view is Observed without the copy and the times. It is valid until the next Apply.
 func (e *Episode) view() dataset.Trace {
 	return dataset.Trace{Name: e.original.Name, Site: e.original.Site, Directions: e.directions[e.remaining:]}
 }

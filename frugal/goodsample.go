@@ -9,7 +9,6 @@ import (
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/seed"
-	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
 // Goodsample splits cfg.Data into the traces that the agent trains on and the rest. For each site it takes
@@ -28,7 +27,11 @@ func Goodsample(ctx context.Context, classifier *attacks.Model, cfg Config) (goo
 }
 
 func selectGoodsample(ctx context.Context, classifier *attacks.Model, cfg *Config) (chosen []bool, err error) {
-	verdicts, err := supervised.In(classifier).Judge(ctx, cfg.Data)
+	network, err := networkOf(classifier)
+	if err != nil {
+		return nil, err
+	}
+	verdicts, err := network.Judge(ctx, cfg.Data)
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,7 @@ func newRun(ctx context.Context, cfg Config) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Report.ClassifierAccuracy = classifier.Report().Best.ValidationAccuracy
+	r.Report.ClassifierAccuracy = classifier.Report().ValidationAccuracy
 	r.Report.ClassifierLearned = classifier.Report().Learned
 	if r.InGoodsample, err = selectGoodsample(ctx, classifier, &r.cfg); err != nil {
 		return nil, err

@@ -112,7 +112,7 @@ type step struct {
 
 // act steps each slot's episode U times, and replaces those that end. The steps come slot by slot, without rewards.
 func (r *run) act(random *rand.Rand) ([]step, error) {
-	rounds := r.cfg.TuneEvery
+	rounds, timed := r.cfg.TuneEvery, r.env.classifier.ReadsTimes()
 	steps := make([]step, len(r.episodes)*rounds)
 	for round := range rounds {
 		for i := range r.episodes {
@@ -128,10 +128,10 @@ func (r *run) act(random *rand.Rand) ([]step, error) {
 		}
 		for i, episode := range r.episodes {
 			t := &steps[i*rounds+round]
-			t.Before, t.Remaining = episode.observe(r.cfg.InputLength), episode.Remaining()
+			t.Before, t.Remaining = episode.observe(r.cfg.InputLength, timed), episode.Remaining()
 			t.Action = episode.Apply(actions[i])
 			r.Inserted += t.Remaining - episode.Remaining()
-			t.After, t.Remaining = episode.observe(r.cfg.InputLength), episode.Remaining()
+			t.After, t.Remaining = episode.observe(r.cfg.InputLength, timed), episode.Remaining()
 		}
 	}
 	return steps, nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -19,6 +20,8 @@ type attackTestFlags struct {
 	data        []string
 	model, spec string
 	logits      outputFile
+	link        defenses.Link
+	ratio       float64
 	seed        uint64
 	compute     attacks.Compute
 }
@@ -29,7 +32,16 @@ type attackTestResult struct {
 	Learned          bool    `json:"learned"`
 	Defense          string  `json:"defense"`
 	TracesPerSecond  float64 `json:"traces_per_second"`
+	// Fitted is the spec that repeats a defence whose knob was fitted.
+	Fitted string `json:"fitted,omitempty"`
 	attacks.Result
+	// OpenWorld takes the place of Result's.
+	OpenWorld []operatingPoint `json:"open_world,omitempty"`
+}
+
+type operatingPoint struct {
+	attacks.OperatingPoint
+	RPrecision float64 `json:"r_precision"`
 }
 
 func (a *app) attackTestCommand() *cobra.Command {
@@ -45,6 +57,8 @@ func (a *app) attackTestCommand() *cobra.Command {
 	addDataFlag(cmd, &flags.data)
 	cmd.Flags().StringVar(&flags.spec, "defense", "none", "first defend the traces with `SPEC`")
 	cmd.Flags().StringVar(&flags.logits.path, "logits", "", "write the logits to `FILE.npy`, as float32 [traces, classes]")
+	cmd.Flags().Float64Var(&flags.ratio, "base-ratio", 20, "for r-precision, the unmonitored visits per monitored one")
+	addLinkFlags(cmd, &flags.link)
 	addForceFlag(cmd, &flags.logits.force)
 	addSeedFlag(cmd, &flags.seed)
 	addComputeFlags(cmd, &flags.compute)
@@ -52,6 +66,9 @@ func (a *app) attackTestCommand() *cobra.Command {
 }
 
 func (a *app) attackTest(ctx context.Context, flags attackTestFlags) error {
+	if !(flags.ratio > 0 && flags.ratio <= 1e9) {
+		return fmt.Errorf("base-ratio is %v; it must be above 0 and at most 1e9", flags.ratio)
+	}
 	if flags.logits.path != "" {
 		if err := flags.logits.check(flags.data, []string{flags.model, flags.spec}); err != nil {
 			return err
@@ -61,7 +78,11 @@ func (a *app) attackTest(ctx context.Context, flags attackTestFlags) error {
 	if err != nil {
 		return err
 	}
-	defense, err := a.catalogue(flags.compute).Open(flags.spec)
+	report, fitted := model.Report(), ""
+	if flags.spec == model.Config().DefenseSpec { // the knob stays where the training traces put it
+		fitted = report.FittedSpec
+	}
+	defense, err := a.catalogue(flags.compute).Open(cmp.Or(fitted, flags.spec))
 	if err != nil {
 		return err
 	}
@@ -69,7 +90,17 @@ func (a *app) attackTest(ctx context.Context, flags attackTestFlags) error {
 	if err != nil {
 		return err
 	}
-	if traces, _, err = defenses.Apply(ctx, defense, traces, a.draw(flags.seed, flags.compute)); err != nil {
+	draw := a.draw(flags.seed, flags.compute)
+	draw.Link = flags.link
+	if fitted == "" {
+		if defense, fitted, err = defenses.Fit(ctx, defense, traces, draw); err != nil {
+			return err
+		}
+		if fitted != "" {
+			a.log.Warn("the defence was fitted on these test traces; give the spec that frugal defend reports for the training traces", "spec", fitted)
+		}
+	}
+	if traces, _, err = defenses.Apply(ctx, defense, traces, draw); err != nil {
 		return err
 	}
 	start := time.Now()
@@ -86,20 +117,37 @@ func (a *app) attackTest(ctx context.Context, flags attackTestFlags) error {
 		}
 	}
 
-	report := model.Report()
 	a.warnUnlessLearned(report)
 	if result.OtherSites > 0 {
 		a.log.Warn("traces of sites that the model was not trained on are left out of the accuracy", "traces", result.OtherSites)
 	}
-	text := table{
-		{"attack", model.Name()},
+	out := attackTestResult{model.Name(), report.RetrainedAgainst, report.Learned, flags.spec, rate, fitted, result, nil}
+	for _, point := range result.OpenWorld {
+		out.OpenWorld = append(out.OpenWorld, operatingPoint{point, point.RPrecision(flags.ratio)})
+	}
+	return a.print(out, out.table(report, flags.ratio))
+}
+
+func (r attackTestResult) table(report attacks.Report, ratio float64) table {
+	rows := table{
+		{"attack", r.Attack},
 		{"attacker", attacker(report)},
-		{"defence applied", flags.spec},
-		{"accuracy", fmt.Sprintf("%s (%d of %d)", percent(result.Accuracy), result.Correct, result.Traces)},
+		{"defence applied", cmp.Or(r.Fitted, r.Defense)},
+		{"accuracy", fmt.Sprintf("%s (%d of %d)", percent(r.Accuracy), r.Correct, r.Traces)},
 	}
-	if result.FailedLoads > 0 {
-		text = append(text, []string{fmt.Sprintf("without %d failed loads", result.FailedLoads), percent(result.AccuracyWithoutFailed)})
+	if r.FailedLoads > 0 {
+		rows = append(rows, []string{fmt.Sprintf("without %d failed loads", r.FailedLoads), percent(r.AccuracyWithoutFailed)})
 	}
-	return a.print(attackTestResult{model.Name(), report.RetrainedAgainst, report.Learned, flags.spec, rate, result},
-		append(text, []string{"traces per second", fmt.Sprintf("%.0f", rate)}))
+	if k := 5; len(r.TopK) > k {
+		rows = append(rows, []string{fmt.Sprintf("among the first %d guesses", k), percent(r.TopK[k-1])})
+	}
+	rows = append(rows, []string{"traces per second", fmt.Sprintf("%.0f", r.TracesPerSecond)})
+	if r.OpenWorld != nil {
+		rows = append(rows, nil, []string{"threshold", "TPR", "wrong site", "FPR", "precision", fmt.Sprintf("r-precision, r = %v", ratio)})
+	}
+	for i := 0; i < len(r.OpenWorld); i += 5 {
+		p := r.OpenWorld[i]
+		rows = append(rows, []string{fmt.Sprintf("%.4f", p.Threshold), percent(p.TPR), percent(p.WPR), percent(p.FPR), percent(p.Precision), percent(p.RPrecision)})
+	}
+	return rows
 }

@@ -33,13 +33,13 @@ func TestAttackTrainThenTest(t *testing.T) {
 
 	assert.Contains(t, fail(t, "attack", "test", "--model", fixed, "--data", data, "--logits", fixed, "--force"), "is or contains the input")
 	assert.Contains(t, fail(t, "defend", "--data", data, "--defense", fixed, "--out", filepath.Join(dir, "out")), "attack")
-	assert.Contains(t, fail(t, train(filepath.Join(dir, "new"), "--attack", "cnn")...), "choose one of df")
+	assert.Contains(t, fail(t, train(filepath.Join(dir, "new"), "--attack", "cnn")...), "choose one of aligned")
 }
 
 func TestAnAttackThatDidNotLearnIsFlaggedAndStillWritten(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "model")
 	var stdout, stderr strings.Builder
-	args := []string{"attack", "train", "--data", syntheticFolder(t), "--out", out, "--input-length", "500", "--epochs", "1", "--rate", "1e-9", "--json"}
+	args := []string{"attack", "train", "--attack", "df", "--data", syntheticFolder(t), "--out", out, "--input-length", "500", "--epochs", "1", "--rate", "1e-9", "--json"}
 	require.Equal(t, exitOK, run(t.Context(), args, &stdout, &stderr))
 	assert.Contains(t, stderr.String(), "warning: the attack did not learn")
 	assert.Contains(t, stdout.String(), `"learned": false`)

@@ -11,14 +11,13 @@ import (
 )
 
 func (a *app) attackCommand() *cobra.Command {
-	return commandGroup("attack", "Train and test attacks", a.attackTrainCommand(), a.attackTestCommand())
+	return commandGroup("attack", "Train and test attacks", a.attackTrainCommand(), a.attackTestCommand(), a.attackImportCommand())
 }
 
 type attackTrainFlags struct {
-	data   []string
-	spec   string
-	out    outputFile
-	config attacks.Config
+	data, pretraining []string
+	out               outputFile
+	config            attacks.Config
 }
 
 type attackTrainResult struct {
@@ -31,18 +30,21 @@ type attackTrainResult struct {
 func (a *app) attackTrainCommand() *cobra.Command {
 	var flags attackTrainFlags
 	cmd := &cobra.Command{
-		Use:   "train --attack NAME --data PATH --out FILE",
+		Use:   "train [--attack NAME] --data PATH --out FILE",
 		Short: "Train an attack",
 		Long: `Train an attack and write it to a file. The attacks are: ` + strings.Join(attacks.Names(), ", ") + `.
 
-With --defense, the attacker is retrained: every epoch sees a fresh defended copy of the traces.`,
+With --defense, the attacker is retrained: every epoch sees a fresh defended copy of the traces.
+Unmonitored traces in the data make it an open world.`,
 		Example: "  frugal attack train --attack df --data traces --defense agent.frugal --out retrained.model",
 		Args:    onlyFlags,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.attackTrain(cmd.Context(), flags) },
 	}
 	addDataFlag(cmd, &flags.data)
 	flags.out.addFlags(cmd, "write the model to `FILE`")
-	cmd.Flags().StringVar(&flags.spec, "defense", "", "retrain against the defence `SPEC`")
+	cmd.Flags().StringArrayVar(&flags.pretraining, "pretrain", nil, "the data set at `PATH` from which tf or netclr learns its features (default: --data)")
+	cmd.Flags().StringVar(&flags.config.DefenseSpec, "defense", "", "retrain against the defence `SPEC`")
+	addLinkFlags(cmd, &flags.config.Link)
 	addSeedFlag(cmd, &flags.config.Seed)
 	addComputeFlags(cmd, &flags.config.Compute)
 	addSettingFlags(cmd, &flags.config)
@@ -51,19 +53,24 @@ With --defense, the attacker is retrained: every epoch sees a fresh defended cop
 
 func (a *app) attackTrain(ctx context.Context, flags attackTrainFlags) (err error) {
 	cfg := flags.config
-	if err := flags.out.check(flags.data, []string{flags.spec}); err != nil {
+	if err := flags.out.check(flags.data, flags.pretraining, []string{cfg.DefenseSpec}); err != nil {
 		return err
 	}
-	if flags.spec != "" {
-		if cfg.Defense, err = a.catalogue(cfg.Compute).Open(flags.spec); err != nil {
+	if cfg.DefenseSpec != "" {
+		if cfg.Defense, err = a.catalogue(cfg.Compute).Open(cfg.DefenseSpec); err != nil {
 			return err
 		}
 	}
 	if cfg.Data, err = a.loadData(ctx, flags.data); err != nil {
 		return err
 	}
+	if len(flags.pretraining) > 0 {
+		if cfg.Pretraining, err = a.loadData(ctx, flags.pretraining); err != nil {
+			return err
+		}
+	}
 	cfg.Progress = func(e attacks.Epoch) {
-		a.log.Info(fmt.Sprintf("epoch %d of %d", e.Number, e.Of), "loss", e.Loss, "validation_accuracy", e.ValidationAccuracy)
+		a.log.Info(describeEpoch(e), "loss", e.Loss, "validation_accuracy", e.ValidationAccuracy)
 	}
 	model, err := attacks.Train(ctx, cfg)
 	if err != nil {
@@ -77,23 +84,35 @@ func (a *app) attackTrain(ctx context.Context, flags attackTrainFlags) (err erro
 	text := table{
 		{"attack", model.Name()},
 		{"attacker", attacker(report)},
-		{"epoch kept", fmt.Sprintf("%d of %d", report.Best.Number, report.Best.Of)},
+	}
+	if report.FittedSpec != "" {
+		text = append(text, []string{"fitted to", report.FittedSpec})
+	}
+	for _, kept := range report.Kept {
+		text = append(text, []string{"kept", describeEpoch(kept)})
 	}
 	if report.ValidationTraces > 0 {
-		text = append(text, []string{"validation accuracy", fmt.Sprintf("%s of %d traces", percent(report.Best.ValidationAccuracy), report.ValidationTraces)})
+		text = append(text, []string{"validation accuracy", fmt.Sprintf("%s of %d traces", percent(report.ValidationAccuracy), report.ValidationTraces)})
 	}
 	return a.print(attackTrainResult{model.Name(), flags.out.path, report.TracesPerSecond, report},
 		append(text, table{{"traces per second", fmt.Sprintf("%.0f", report.TracesPerSecond)}, {"written to", flags.out.path}}...))
 }
 
+func describeEpoch(e attacks.Epoch) string {
+	return strings.TrimSpace(fmt.Sprintf("%s epoch %d of %d", e.Part, e.Number, e.Of))
+}
+
 func (a *app) warnUnlessLearned(report attacks.Report) {
 	if !report.Learned {
-		a.log.Warn("the attack did not learn: it does no better than guessing, so its accuracy says nothing about a defence")
+		a.log.Warn("the attack did not learn, so its accuracy says nothing about a defence: " + report.Trouble)
 	}
 }
 
 // attacker says what an accuracy may be taken for.
 func attacker(report attacks.Report) string {
+	if report.Imported {
+		return "imported: its file does not say whether it was retrained"
+	}
 	if report.RetrainedAgainst != "" {
 		return "retrained against " + report.RetrainedAgainst
 	}

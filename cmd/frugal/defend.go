@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,20 +46,13 @@ The names are: ` + strings.Join(a.catalogue(frugal.Compute{}).Names(), ", ") + "
 		Example: "  frugal defend --data traces --defense random:overhead=0.3 --out defended\n" +
 			"  frugal defend --data traces --defense regulator --propagate --out defended",
 		Args: onlyFlags,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if flags.link.Propagate && !cmd.Flags().Changed("latency") {
-				flags.link.Latency = defenses.TorLatency
-			}
-			return a.defend(cmd.Context(), flags)
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.defend(cmd.Context(), flags) },
 	}
 	addDataFlag(cmd, &flags.data)
 	addRequiredFlag(cmd, &flags.spec, "defense", "the defence's `SPEC`")
 	addRequiredFlag(cmd, &flags.out, "out", "write the traces into `DIR`")
 	cmd.Flags().BoolVar(&flags.write.MarkDummies, "mark-dummies", false, "add a third column: 1 for a dummy, 0 for a real cell")
-	cmd.Flags().BoolVar(&flags.link.Propagate, "propagate", false, "pass each delay on to the cells that answer the delayed one")
-	cmd.Flags().Float64Var(&flags.link.Latency, "latency", 0,
-		fmt.Sprintf("the `SECONDS` from client to bridge (default 0, or %v with --propagate)", defenses.TorLatency))
+	addLinkFlags(cmd, &flags.link)
 	cmd.Flags().StringArrayVar(&flags.fitOn, "fit-on", nil, "fit overhead= on the training set at `PATH` (default: --data is that set)")
 	addForceFlag(cmd, &flags.write.Replace)
 	addSeedFlag(cmd, &flags.seed)
@@ -75,7 +67,7 @@ func (a *app) draw(seed uint64, compute frugal.Compute) defenses.Draw {
 }
 
 func (a *app) defend(ctx context.Context, flags defendFlags) error {
-	if err := cmp.Or(flags.link.Check(), checkSparesInputs(flags.out, slices.Concat(flags.data, flags.fitOn))); err != nil {
+	if err := checkSparesInputs(flags.out, slices.Concat(flags.data, flags.fitOn)); err != nil {
 		return err
 	}
 	if err := dataset.CheckOutputDir(flags.out, flags.write.Replace); err != nil {

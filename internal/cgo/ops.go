@@ -105,6 +105,12 @@ func (s *Scope) Sum(t Tensor, dim int) Tensor { return s.call("sum.dim_IntList",
 // Max takes t's maximum along one dimension, which it drops.
 func (s *Scope) Max(t Tensor, dim int) Tensor { return s.call("amax", t, []int{dim}) }
 
+// Top returns the count highest values of each row of t, and their columns.
+func (s *Scope) Top(t Tensor, count int) (values, columns Tensor) {
+	results := s.callMany(2, "topk", t, count)
+	return results[0], results[1]
+}
+
 // Mean returns the mean of all of t's elements.
 func (s *Scope) Mean(t Tensor) Tensor { return s.call("mean", t) }
 

@@ -58,7 +58,8 @@ func (t Tensor) close() {
 	}
 }
 
-// Free releases a kept tensor now. Freeing twice, or freeing the zero value, does nothing.
+// Free releases a tensor now, not when its scope or the garbage collector would.
+// Freeing twice, or freeing the zero value, does nothing.
 func (t Tensor) Free() {
 	if t.Present() {
 		runtime.SetFinalizer(t.inner.T, nil)
@@ -109,6 +110,9 @@ func From[E Element](s *Scope, data []E, shape ...int) Tensor {
 		(*C.int64_t)(&sizes[0]), C.int64_t(len(sizes)), &handle))
 	return s.call("to.device", s.adopt(handle), s.device, DType(dtypeOf[E]()))
 }
+
+// Indices copies labels or row numbers to a vector of int64.
+func (s *Scope) Indices(values []int) Tensor { return From(s, convert[int64](values)) }
 
 // Read copies t's elements out in row-major order, converting them to E.
 func Read[E Element](t Tensor) []E {

@@ -17,6 +17,7 @@ func (layers Sequential) Freeze(s *cgo.Scope) *Frozen {
 }
 
 func (f *Frozen) copy(s *cgo.Scope, layers Sequential, dtype cgo.DType) (copied Sequential) {
+	layers = layers.flattened()
 	for i := 0; i < len(layers); i++ {
 		s.Temporary(func() {
 			layer := layers[i]
@@ -58,6 +59,17 @@ func (f *Frozen) copy(s *cgo.Scope, layers Sequential, dtype cgo.DType) (copied 
 		})
 	}
 	return copied
+}
+
+func (layers Sequential) flattened() (flat Sequential) {
+	for _, layer := range layers {
+		if inner, nested := layer.(Sequential); nested {
+			flat = append(flat, inner.flattened()...)
+		} else {
+			flat = append(flat, layer)
+		}
+	}
+	return flat
 }
 
 func (f *Frozen) keep(s *cgo.Scope, t cgo.Tensor, dtype cgo.DType) cgo.Tensor {

@@ -4,6 +4,7 @@ import "github.com/frugal-wf/frugal/internal/cgo"
 
 // gather returns the listed rows of table, and zeros for padding. It takes over the list.
 func gather(s *cgo.Scope, table cgo.Tensor, rows []int32) cgo.Tensor {
+	tableRows := table.Shape()[0]
 	var pads []int64
 	for i, row := range rows {
 		if row == padding {
@@ -22,7 +23,7 @@ func gather(s *cgo.Scope, table cgo.Tensor, rows []int32) cgo.Tensor {
 		for _, i := range pads {
 			rows[i] = padding
 		}
-		readers, bounds := readersOfRows(rows, table.Shape()[0])
+		readers, bounds := readersOfRows(rows, tableRows)
 		return []cgo.Tensor{s.SumRows(s.Contiguous(grad), cgo.From(s, readers), cgo.From(s, bounds))}
 	}
 	return s.Custom([]cgo.Tensor{table}, forward, backward)

@@ -71,11 +71,18 @@ func convolveTiles(s *cgo.Scope, x Signal, w Window, k kernel) Signal {
 	}
 	rows, out := x.layout.tile(w)
 	tiles := len(rows) / points
-	inputs := s.MatMul(fromMatrix(s, matrices.inputs, dtype), s.Reshape(gather(s, x.Rows, rows), points, -1))
-	products := s.MatMuls(s.Reshape(inputs, points, tiles, -1), k.spread)
-	outputs := s.MatMul(fromMatrix(s, matrices.outputs, dtype), s.Reshape(products, points, -1))
-	outputs = s.Reshape(outputs, tileOutputs*tiles, -1)
-	if k.bias.Present() {
+	// Each stage is freed at once, so that the next but one finds its memory still in the cache.
+	inputs := s.Only(func() cgo.Tensor {
+		return s.MatMul(fromMatrix(s, matrices.inputs, dtype), s.Reshape(gather(s, x.Rows, rows), points, -1))
+	})
+	products := s.Only(func() cgo.Tensor { return s.Reshape(s.MatMuls(s.Reshape(inputs, points, tiles, -1), k.spread), points, -1) })
+	inputs.Free()
+	if k.bias.Present() && !s.Recording() { // every output takes the product at the point 1 once
+		s.AddInPlace(s.Reshape(s.Narrow(products, 0, 1, 1), tiles, -1), k.bias)
+	}
+	outputs := s.Reshape(s.MatMul(fromMatrix(s, matrices.outputs, dtype), products), tileOutputs*tiles, -1)
+	products.Free()
+	if k.bias.Present() && s.Recording() {
 		outputs = s.Add(outputs, k.bias)
 	}
 	return Signal{Rows: outputs, layout: out}

@@ -34,6 +34,11 @@ func (b *Builder) uniform(fanIn int) func() float64 {
 	return func() float64 { return bound * (2*b.Rand.Float64() - 1) }
 }
 
+// Normal draws with mean zero and the given variance.
+func (b *Builder) Normal(variance float64) func() float64 {
+	return func() float64 { return math.Sqrt(variance) * b.Rand.NormFloat64() }
+}
+
 // Trainable adds a tensor that an optimiser moves.
 func (b *Builder) Trainable(name string, initial func() float64, shape ...int) cgo.Tensor {
 	return b.add(Weight{name, b.Scope.KeepTrainable(b.fill(initial, shape)), true})

@@ -6,34 +6,36 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/frugal-wf/frugal/dataset"
-	"github.com/frugal-wf/frugal/internal/cgo"
-	"github.com/frugal-wf/frugal/internal/modelfile"
-	"github.com/frugal-wf/frugal/internal/nn"
 	"github.com/frugal-wf/frugal/internal/seed"
 )
 
-// Plan says what to fit a network to, and how.
-type Plan struct {
-	// Training returns the traces of an epoch, counted from 1. It may draw them afresh.
-	Training func(ctx context.Context, epoch int) (dataset.Set, error)
+// ShardTraces is the most traces that are defended at a time, so that a large set is never in memory twice.
+const ShardTraces = 8192
+
+// Course says what networks learn from.
+type Course struct {
+	Training dataset.Set
+	// Observe, if set, returns some of the training traces as an epoch sees them. Epochs count from 1.
+	Observe func(ctx context.Context, traces dataset.Set, epoch int) (dataset.Set, error)
 	// Validation picks the epoch to keep. Without it, the last is kept.
-	Validation    dataset.Set
-	Epochs, Batch int
-	Method        nn.Method
-	// Rate holds for the first half of the run, then falls to zero along half a cosine.
-	Rate float64
-	Seed uint64
-	// Progress, if set, is called after each epoch.
+	Validation dataset.Set
+	Epochs     int
+	Seed       uint64
+	// Progress, if set, is called after each epoch, for each network.
 	Progress func(Epoch)
 }
 
-// Epoch reports on one pass over the training traces.
+// Epoch reports on one network's pass over the training traces.
 type Epoch struct {
+	// Part tells the networks or the phases of one attack apart. It is empty if there is only one.
+	Part string `json:"part,omitempty"`
 	// Number counts from 1 to Of.
 	Number int `json:"epoch"`
 	Of     int `json:"epochs"`
-	// Loss is the mean cross-entropy of the training batches.
+	// Loss is the mean over the training batches.
 	Loss float64 `json:"loss"`
 	// The validation figures are zero when there are no validation traces.
 	ValidationAccuracy float64 `json:"validation_accuracy"`
@@ -43,63 +45,90 @@ type Epoch struct {
 // History reports on a whole run.
 type History struct {
 	Epochs []Epoch `json:"epochs"`
-	// Best is the epoch whose weights were kept.
-	Best Epoch `json:"best"`
+	// Kept has, for each network, the epoch whose weights were kept.
+	Kept []Epoch `json:"kept"`
 	// TracesPerSecond leaves out validation and the drawing of traces. It is not saved, so that a seed repeats a file.
 	TracesPerSecond float64 `json:"-"`
 }
 
-// Fit trains the network and leaves it with the weights of its best epoch.
-func (n *Network) Fit(ctx context.Context, plan Plan) (history History, err error) {
-	err = n.Engine.Run(func(s *cgo.Scope) {
-		optimizer := nn.NewOptimizer(s, plan.Method, plan.Rate, n.Weights)
-		defer optimizer.State.Free()
-		var (
-			best    map[string]modelfile.Tensor
-			seen    int
-			elapsed time.Duration
-		)
-		for number := 1; number <= plan.Epochs; number++ {
-			traces, err := plan.Training(ctx, number)
-			s.Check(err)
-			start := time.Now()
-			epoch := Epoch{Number: number, Of: plan.Epochs, Loss: n.runEpoch(ctx, s, optimizer, plan, number, traces)}
-			seen, elapsed = seen+len(traces), elapsed+time.Since(start)
-
-			if len(plan.Validation) == 0 {
-				history.Best = epoch
-			} else {
-				epoch.ValidationAccuracy, epoch.ValidationLoss, err = n.Score(ctx, plan.Validation)
-				s.Check(err)
-				if epoch.ValidationAccuracy >= history.Best.ValidationAccuracy {
-					s.Temporary(func() { history.Best, best = epoch, n.Weights.Export(s) })
-				}
+// Fit trains networks side by side on the same draws, and leaves each with the weights of its best epoch.
+func Fit(ctx context.Context, course Course, plans ...Plan) (history History, err error) {
+	students := make([]*student, len(plans))
+	for i, plan := range plans {
+		if students[i], err = newStudent(plan, len(plans)); err != nil {
+			return history, err
+		}
+		defer students[i].optimizer.State.Free()
+	}
+	var elapsed time.Duration
+	for number := 1; number <= course.Epochs; number++ {
+		spent, err := course.runEpoch(ctx, number, students)
+		if err != nil {
+			return history, err
+		}
+		elapsed += spent
+		for _, s := range students {
+			if err := s.review(ctx, course.Validation); err != nil {
+				return history, err
 			}
-			history.Epochs = append(history.Epochs, epoch)
-			if plan.Progress != nil {
-				plan.Progress(epoch)
+			history.Epochs = append(history.Epochs, s.epoch)
+			if course.Progress != nil {
+				course.Progress(s.epoch)
 			}
 		}
-		if best != nil {
-			n.Weights.Import(s, best)
+	}
+	for _, s := range students {
+		if err := s.returnToBest(); err != nil {
+			return history, err
 		}
-		history.TracesPerSecond = float64(seen) / elapsed.Seconds()
-	})
-	return history, err
+		history.Kept = append(history.Kept, s.best)
+	}
+	history.TracesPerSecond = float64(course.Epochs*len(course.Training)) / elapsed.Seconds()
+	return history, nil
 }
 
-func (n *Network) runEpoch(ctx context.Context, s *cgo.Scope, optimizer *nn.Optimizer, plan Plan, number int, traces dataset.Set) (meanLoss float64) {
-	random := seed.New(plan.Seed, "epoch", number)
-	traces = slices.Clone(traces)
-	random.Shuffle(len(traces), func(i, j int) { traces[i], traces[j] = traces[j], traces[i] })
-	// Batches are equal to within a trace, so none is dropped and none is too small to normalise.
-	batches := max(min((len(traces)+plan.Batch-1)/plan.Batch, len(traces)/2), 1)
-	for i := range batches {
-		s.Check(ctx.Err())
-		done := (float64(number-1) + float64(i)/float64(batches)) / float64(plan.Epochs)
-		optimizer.Rate = plan.Rate * (1 + math.Cos(math.Pi*max(2*done-1, 0))) / 2
-		batch := traces[i*len(traces)/batches : (i+1)*len(traces)/batches]
-		meanLoss += n.Learn(nn.Pass{Scope: s, Rand: random, Warmup: optimizer.Steps + 1}, optimizer, batch) / float64(batches)
+func (c Course) runEpoch(ctx context.Context, number int, students []*student) (spent time.Duration, err error) {
+	traces := slices.Clone(c.Training)
+	seed.New(c.Seed, "order", number).Shuffle(len(traces), func(i, j int) { traces[i], traces[j] = traces[j], traces[i] })
+	for _, s := range students {
+		s.epoch, s.random = Epoch{Part: s.Part, Number: number, Of: c.Epochs}, seed.New(c.Seed, "epoch"+s.Part, number)
 	}
-	return meanLoss
+	shards := evenParts(traces, ShardTraces)
+	for i, shard := range shards {
+		if c.Observe != nil {
+			if shard, err = c.Observe(ctx, shard, number); err != nil {
+				return 0, err
+			}
+		}
+		// The rate holds for the first half of the run, then falls to zero along half a cosine.
+		pace := func(shardDone float64) float64 {
+			done := (float64(number-1) + (float64(i)+shardDone)/float64(len(shards))) / float64(c.Epochs)
+			return (1 + math.Cos(math.Pi*max(2*done-1, 0))) / 2
+		}
+		start := time.Now()
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(students[0].Network.Engine.Threads)
+		for _, s := range students {
+			group.Go(func() error {
+				loss, err := s.learn(ctx, shard, pace)
+				s.epoch.Loss += loss / float64(len(shards))
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return 0, err
+		}
+		spent += time.Since(start)
+	}
+	return spent, nil
+}
+
+// evenParts cuts traces into parts of about the given size, equal to within a trace. No trace is dropped, and no part
+// is too small to normalise.
+func evenParts(traces dataset.Set, size int) []dataset.Set {
+	parts := make([]dataset.Set, max(min((len(traces)+size-1)/size, len(traces)/2), 1))
+	for i := range parts {
+		parts[i] = traces[i*len(traces)/len(parts) : (i+1)*len(traces)/len(parts)]
+	}
+	return parts
 }

@@ -4,8 +4,6 @@ package supervised
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/cgo"
@@ -13,24 +11,27 @@ import (
 	"github.com/frugal-wf/frugal/internal/seed"
 )
 
-// chunkTraces is how many traces a core classifies at a time: enough to share work, few enough to stay in cache.
-const chunkTraces = 40
+// Input turns a batch of traces into what a network reads.
+type Input func(s *cgo.Scope, traces dataset.Set) nn.Signal
 
 // Design describes a classifier: how traces become its input, and its layers.
 type Design struct {
-	Input  func(s *cgo.Scope, traces dataset.Set) nn.Signal
+	Input  Input
 	Layers func(b *nn.Builder, classes int) nn.Sequential
+	// ReadsTimes says that Input needs more than directions.
+	ReadsTimes bool
+	// Chunk, if set, is how many traces a core classifies at a time. Small networks want more than the usual.
+	Chunk int
 }
 
 // Network is a Design with weights, and a site for each output.
 type Network struct {
+	Labels
 	Engine  cgo.Engine
-	Sites   []string
 	Weights nn.Weights
 
-	design  Design
-	layers  nn.Sequential
-	classOf map[string]int
+	design Design
+	layers nn.Sequential
 }
 
 // New builds a network with fresh weights.
@@ -38,16 +39,16 @@ func New(engine cgo.Engine, design Design, sites []string, seedValue uint64) (*N
 	if len(sites) == 0 {
 		return nil, errors.New("a classifier needs at least one site")
 	}
-	n := &Network{Engine: engine, Sites: sites, design: design, classOf: map[string]int{}}
-	for class, site := range sites {
-		n.classOf[site] = class
-	}
+	n := &Network{Engine: engine, Labels: NewLabels(sites), design: design}
 	return n, engine.Run(func(s *cgo.Scope) {
 		b := &nn.Builder{Scope: s, Rand: seed.New(seedValue, "weights", 0)}
 		n.layers = design.Layers(b, len(sites))
 		n.Weights = b.Weights
 	})
 }
+
+// ReadsTimes reports whether the network needs traces with times.
+func (n *Network) ReadsTimes() bool { return n.design.ReadsTimes }
 
 // Clone returns a network with a copy of the weights.
 func (n *Network) Clone() (*Network, error) {
@@ -58,63 +59,29 @@ func (n *Network) Clone() (*Network, error) {
 	return clone, n.Engine.Run(func(s *cgo.Scope) { clone.Weights.Copy(s, n.Weights) })
 }
 
-// Class returns the output that belongs to a site.
-func (n *Network) Class(site string) (class int, known bool) {
-	class, known = n.classOf[site]
-	return class, known
+// Forward returns the network's outputs for a batch.
+func (n *Network) Forward(p nn.Pass, batch dataset.Set) cgo.Tensor {
+	return n.layers.Forward(p, n.design.Input(p.Scope, batch)).Rows
 }
 
-// Classes returns the output that belongs to each trace's site.
-func (n *Network) Classes(traces dataset.Set) ([]int64, error) {
-	classes := make([]int64, len(traces))
-	for i, trace := range traces {
-		class, known := n.Class(trace.Site)
-		if !known {
-			return nil, fmt.Errorf("trace %q is of site %q, which is not among the model's %d sites", trace.Name, trace.Site, len(n.Sites))
-		}
-		classes[i] = int64(class)
+// Loss computes what a training step lowers.
+type Loss func(p nn.Pass, n *Network, batch dataset.Set) cgo.Tensor
+
+// CrossEntropy returns the usual loss of a classifier, with the given label smoothing.
+func CrossEntropy(smoothing float64) Loss {
+	return func(p nn.Pass, n *Network, batch dataset.Set) cgo.Tensor {
+		classes, err := n.Classes(batch)
+		p.Check(err)
+		return p.CrossEntropy(n.Forward(p, batch), p.Indices(classes), smoothing)
 	}
-	return classes, nil
 }
 
-// Learn takes one optimiser step on the cross-entropy of a batch, and returns that loss.
-func (n *Network) Learn(p nn.Pass, optimizer *nn.Optimizer, batch dataset.Set) float64 {
-	s := p.Scope
-	classes, err := n.Classes(batch)
-	s.Check(err)
-	return optimizer.Step(s, func() cgo.Tensor {
-		logits := n.layers.Forward(p, n.design.Input(s, batch))
-		return s.CrossEntropy(logits.Rows, cgo.From(s, classes), 0)
-	})
-}
-
-// Snapshot is a network as it was at one moment, ready for inference. It is safe for concurrent use.
-type Snapshot struct {
-	network *Network
-	frozen  *nn.Frozen
-}
-
-// Snapshot copies the network for inference.
-func (n *Network) Snapshot() (Snapshot, error) {
-	snapshot := Snapshot{network: n}
-	err := n.Engine.WithThreads(1).Run(func(s *cgo.Scope) { snapshot.frozen = n.layers.Freeze(s) })
-	return snapshot, err
-}
-
-// Free releases the copy sooner than the garbage collector would.
-func (snapshot Snapshot) Free() { snapshot.frozen.Free() }
-
-// Logits returns one row per trace, with one value per site.
-func (snapshot Snapshot) Logits(ctx context.Context, traces dataset.Set) ([][]float32, error) {
-	n := snapshot.network
-	logits := make([][]float32, len(traces))
-	chunks := slices.Collect(slices.Chunk(traces, chunkTraces))
-	err := n.Engine.Each(ctx, len(chunks), func(s *cgo.Scope, i int) {
-		values := s.ReadFinite(snapshot.frozen.Apply(s, n.design.Input(s, chunks[i])))
-		copy(logits[i*chunkTraces:], slices.Collect(slices.Chunk(values, len(n.Sites))))
-	})
+// Logits classifies traces with the weights as they are now.
+func (n *Network) Logits(ctx context.Context, traces dataset.Set) ([][]float32, error) {
+	snapshot, err := n.Snapshot()
 	if err != nil {
 		return nil, err
 	}
-	return logits, nil
+	defer snapshot.Free()
+	return snapshot.Logits(ctx, traces)
 }

@@ -2,6 +2,7 @@ package supervised
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -22,22 +23,22 @@ func (n *Network) Judge(ctx context.Context, traces dataset.Set) ([]Verdict, err
 	if err := traces.Validate(); err != nil {
 		return nil, err
 	}
+	if n.ReadsTimes() {
+		if err := RequireTimes(traces); err != nil {
+			return nil, fmt.Errorf("the classifier %w", err)
+		}
+	}
 	classes, err := n.Classes(traces)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := n.Snapshot()
-	if err != nil {
-		return nil, err
-	}
-	defer snapshot.Free()
-	logits, err := snapshot.Logits(ctx, traces)
+	logits, err := n.Logits(ctx, traces)
 	if err != nil {
 		return nil, err
 	}
 	verdicts := make([]Verdict, len(traces))
 	for i, row := range logits {
-		verdicts[i] = Verdict{LogSoftmax(row), int(classes[i]), Guess(row)}
+		verdicts[i] = Verdict{LogSoftmax(row), classes[i], Guess(row)}
 	}
 	return verdicts, nil
 }
@@ -55,15 +56,14 @@ func LogSoftmax(logits []float32) []float64 {
 	return logs
 }
 
-// Score returns the network's accuracy and mean cross-entropy on traces.
-func (n *Network) Score(ctx context.Context, traces dataset.Set) (accuracy, loss float64, err error) {
-	verdicts, err := n.Judge(ctx, traces)
-	for _, v := range verdicts {
-		if v.Guess == v.Class {
+// Score returns the accuracy and the mean cross-entropy of logits, given the true classes.
+func Score(logits [][]float32, classes []int) (accuracy, loss float64) {
+	for i, row := range logits {
+		if Guess(row) == classes[i] {
 			accuracy++
 		}
-		loss -= v.LogProbabilities[v.Class]
+		loss -= LogSoftmax(row)[classes[i]]
 	}
-	count := float64(max(len(verdicts), 1))
-	return accuracy / count, loss / count, err
+	count := float64(max(len(logits), 1))
+	return accuracy / count, loss / count
 }

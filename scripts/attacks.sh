@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Measures the attacks on undefended traces, for docs/results.md. All of them take about an hour on two cores.
+#
+#   scripts/attacks.sh WANG14_FOLDER WORK_FOLDER [ATTACK...]
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+attacks=("${@:3}")
+((${#attacks[@]})) || attacks=(aligned incoming kfp awf df tiktok rf tf netclr varcnn)
+enter attacks
+
+for attack in "${attacks[@]}"; do
+	shorter=()
+	[[ $attack == varcnn ]] && shorter=(--epochs 8)
+	[[ $attack == netclr ]] && shorter=(--epochs 20 --pretrain-epochs 4)
+	once "$attack-train" attack train --attack "$attack" --data ../train --out "$attack.model" --force "${shorter[@]}"
+	once "$attack-test" attack test --model "$attack.model" --data ../test
+done
+grep -H '^  "accuracy"' ./*-test.json
