@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
@@ -43,7 +42,7 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 		engine = engine.WithThreads(draw.Threads)
 	}
 	defended := make(dataset.Set, len(traces))
-	finished := progressOf(traces, draw.Progress)
+	finished := draw.Tracker(traces)
 	err := engine.Each(ctx, len(groups), func(s *cgo.Scope, g int) {
 		episodes := make([]*Episode, len(groups[g]))
 		for i, index := range groups[g] {
@@ -59,26 +58,6 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 		return nil, err
 	}
 	return defended, nil
-}
-
-// progressOf returns a function to call, from any goroutine, as each of the traces is finished.
-func progressOf(traces dataset.Set, report func(done, total int)) func(dataset.Trace) {
-	if report == nil {
-		return func(dataset.Trace) {}
-	}
-	var (
-		mu          sync.Mutex
-		done, total int
-	)
-	for _, trace := range traces {
-		total += trace.Len()
-	}
-	return func(trace dataset.Trace) {
-		mu.Lock()
-		defer mu.Unlock()
-		done += trace.Len()
-		report(done, total)
-	}
 }
 
 // finish steps the episodes to their ends. It reorders the slice.

@@ -15,7 +15,9 @@ func TestInsertionsReferToTheTraceBeforeTheStep(t *testing.T) {
 	episode := newEpisode(trace, 1.25, nil)
 	assert.Equal(t, Action{{0, 1}, {3, 2}}, episode.Apply(Action{{-4, 1}, {2, 0}, {3, 2}}))
 	before := episode.Observed()
-	assert.Equal(t, dataset.Trace{Name: "n", Site: "s", Directions: []dataset.Direction{1, -1, -1, 1, 1, 1, -1}}, before)
+	assert.Equal(t, dataset.Trace{
+		Name: "n", Site: "s", Directions: []dataset.Direction{1, -1, -1, 1, 1, 1, -1}, Times: []float64{5, 5, 6, 7, 7, 7, 8},
+	}, before)
 	assert.False(t, episode.Done())
 
 	// The budget is spent on the most wanted insertions.

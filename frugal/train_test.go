@@ -177,7 +177,7 @@ func TestBadConfigsAreNamedBeforeAnyTraining(t *testing.T) {
 		"overhead: NaN is out of range": func(c *Config) { c.Overhead = math.NaN() },
 		"overhead: 30 is out of range":  func(c *Config) { c.Overhead = 30 },
 		"to allow one dummy":            func(c *Config) { c.Overhead = 1e-6 },
-		`"cnn" is not an attack`:          func(c *Config) { c.Classifier = "cnn" },
+		`"cnn" is not an attack`:        func(c *Config) { c.Classifier = "cnn" },
 		`recipe: "best" is not one of`:  func(c *Config) { c.Recipe = "best" },
 		"more than one batch":           func(c *Config) { c.Replay = 32 },
 		"the limit is 16384":            func(c *Config) { c.TuneEvery = 300 },
