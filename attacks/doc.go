@@ -6,6 +6,6 @@
 // That attacker is fixed: it has never seen a defence, and almost any padding fools it. Give [Config] a Defense to
 // retrain it on defended traces, which is what a real adversary would do.
 //
-// An attack sees only directions and times, never which cells are dummies. The package needs libtorch; see
-// docs/setup.md. docs/attacks.md describes the networks.
+// The default attack is aligned; [Names] lists the others, and [Attack] takes your own. An attack sees only directions
+// and times, never which cells are dummies. The networks need libtorch; see docs/setup.md and docs/attacks.md.
 package attacks

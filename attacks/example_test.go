@@ -15,8 +15,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	// Only Data is required. The rest suits so few and so short traces.
-	model, err := attacks.Train(ctx, attacks.Config{Data: parts[0], InputLength: 600, Batch: 16, Epochs: 10})
+	// Only Data is required.
+	model, err := attacks.Train(ctx, attacks.Config{Data: parts[0], Epochs: 10})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -15,7 +15,8 @@ const kfpNeighbours = 3
 
 // newKFP builds k-fingerprinting (Hayes and Danezis, USENIX Security 2016). In a closed world it is its forest alone.
 func newKFP(cfg *Config, sites []string) (learner, error) {
-	forest := &trees{cfg: cfg, labels: supervised.NewLabels(sites), features: features.KFP, count: cfg.Trees}
+	forest := &trees{cfg: cfg, labels: supervised.NewLabels(sites), count: cfg.Trees}
+	forest.features = func(t dataset.Trace) []float32 { return features.KFP(cfg.cut(t)) }
 	if unmonitored, open := forest.labels.Class(dataset.Unmonitored); open {
 		return &fingerprints{trees: forest, unmonitored: unmonitored}, nil
 	}

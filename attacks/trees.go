@@ -47,7 +47,7 @@ func (t *trees) grow(ctx context.Context, task Task) (rows [][]float32, classes 
 
 func (t *trees) rows(traces dataset.Set) [][]float32 {
 	rows := make([][]float32, len(traces))
-	inParallel(len(traces), t.cfg.threads(), func(i int) { rows[i] = t.features(t.cfg.cut(traces[i])) })
+	inParallel(len(traces), t.cfg.threads(), func(i int) { rows[i] = t.features(traces[i]) })
 	return rows
 }
 

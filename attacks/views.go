@@ -26,12 +26,10 @@ func place(x float64, even, steps int) int {
 	return min(even+int(math.Log(x/float64(even))*float64(steps-even)/4), steps-1)
 }
 
-// squash brings counts and waits of any size near one.
+// squash brings counts and waits of any size near one. It is ln(1 + x) at powers of two, and straight in between, which
+// a float's bits give for a tenth of the cost.
 func squash(x float32) float32 {
-	if x == 0 {
-		return 0
-	}
-	return float32(math.Log(1 + float64(x)))
+	return float32(math.Float32bits(1+x)-math.Float32bits(1)) * (math.Ln2 / (1 << 23))
 }
 
 // byIncomingCell fills the view that outgoing cells cannot shift. For each incoming cell it has the outgoing cells and

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/reference"
@@ -168,6 +169,38 @@ func TestThePapersRecipeRunsWithAnotherClassifier(t *testing.T) {
 	result := train(t, cfg)
 	assert.Less(t, result.Report.Curve[10].Alpha, 0.01, "under the paper's target entropy, α can only fall")
 	assert.Equal(t, "top", result.Agent.config.Selection)
+}
+
+func TestEveryNetworkCanBeTheClassifier(t *testing.T) {
+	cfg := tiny()
+	cfg.Data = dataset.Synthetic(dataset.SyntheticConfig{Sites: 2, Visits: 4, MeanCells: 60})
+	cfg.InputLength, cfg.ClassifierEpochs = 500, 1
+	for _, cfg.Classifier = range attacks.Networks() {
+		classifier, err := PretrainClassifier(t.Context(), cfg)
+		require.NoError(t, err, cfg.Classifier)
+		env, err := NewEnv(classifier, cfg)
+		require.NoError(t, err, cfg.Classifier)
+		before, err := env.Rewards(t.Context(), cfg.Data)
+		require.NoError(t, err)
+		_, _, err = env.Adapt(cfg.Data)
+		require.NoError(t, err)
+		after, err := env.Rewards(t.Context(), cfg.Data)
+		require.NoError(t, err)
+		assert.NotEqual(t, before, after, cfg.Classifier)
+	}
+
+	// One that reads times is given them at every step, or it would refuse the traces.
+	cfg.Classifier, cfg.Parallel = "tiktok", 2
+	result, err := Train(t.Context(), cfg)
+	require.NoError(t, err)
+	assert.Positive(t, result.Report.TunedTraces)
+	_, err = result.Env.Rewards(t.Context(), dataset.Set{{Site: "0", Directions: []dataset.Direction{1}}})
+	require.ErrorContains(t, err, "has only directions")
+
+	trees, err := attacks.Train(t.Context(), attacks.Config{Data: cfg.Data, Attack: "kfp", Trees: 2})
+	require.NoError(t, err)
+	_, err = NewEnv(trees, cfg)
+	assert.ErrorContains(t, err, "kfp cannot be the classifier")
 }
 
 func TestBadConfigsAreNamedBeforeAnyTraining(t *testing.T) {

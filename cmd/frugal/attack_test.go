@@ -4,11 +4,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/reference"
 )
 
 func TestAttackTrainThenTest(t *testing.T) {
@@ -34,6 +38,34 @@ func TestAttackTrainThenTest(t *testing.T) {
 	assert.Contains(t, fail(t, "attack", "test", "--model", fixed, "--data", data, "--logits", fixed, "--force"), "is or contains the input")
 	assert.Contains(t, fail(t, "defend", "--data", data, "--defense", fixed, "--out", filepath.Join(dir, "out")), "attack")
 	assert.Contains(t, fail(t, train(filepath.Join(dir, "new"), "--attack", "cnn")...), "choose one of aligned")
+}
+
+func TestTheOpenWorldAgainstAFittedDefence(t *testing.T) {
+	traces := dataset.Synthetic(dataset.SyntheticConfig{Sites: 4, Visits: 20, MeanCells: 200})
+	for i := range traces[60:] {
+		traces[60+i].Name, traces[60+i].Site = strconv.Itoa(i), dataset.Unmonitored
+	}
+	data, model := filepath.Join(t.TempDir(), "data"), filepath.Join(t.TempDir(), "model")
+	require.NoError(t, dataset.WriteCellText(t.Context(), data, traces, dataset.WriteOptions{}))
+	const spec = "front:overhead=0.4"
+	trained := succeedJSON(t, "attack", "train", "--attack", "kfp", "--trees", "20", "--data", data, "--defense", spec, "--out", model)
+	result := succeedJSON(t, "attack", "test", "--model", model, "--data", data, "--defense", spec, "--base-ratio", "1")
+	assert.Contains(t, trained["fitted_spec"], "front:n=")
+	assert.Equal(t, trained["fitted_spec"], result["fitted"])
+	point := result["open_world"].([]any)[0].(map[string]any)
+	tpr := point["tpr"].(float64)
+	assert.Greater(t, tpr, 0.3)
+	assert.InDelta(t, tpr/(tpr+point["wpr"].(float64)+point["fpr"].(float64)), point["r_precision"], 1e-12)
+	assert.Contains(t, succeed(t, "attack", "test", "--model", model, "--data", data), "r-precision, r = 20")
+}
+
+func TestAnImportedModelTests(t *testing.T) {
+	checkpoint, model := filepath.Join("..", reference.Folder, "awf.pth"), filepath.Join(t.TempDir(), "model")
+	assert.Contains(t, fail(t, "attack", "import", "--attack", "df", "--from", checkpoint, "--out", model), "not a checkpoint of df")
+	assert.NoFileExists(t, model)
+	result := succeedJSON(t, "attack", "import", "--attack", "awf", "--from", checkpoint, "--out", model)
+	assert.Equal(t, []any{"artifact", 3.0}, []any{result["variant"], result["classes"]})
+	assert.Contains(t, succeed(t, "attack", "test", "--model", model, "--data", syntheticFolder(t)), "does not say whether it was retrained")
 }
 
 func TestAnAttackThatDidNotLearnIsFlaggedAndStillWritten(t *testing.T) {

@@ -4,10 +4,10 @@
 // A [Signal] is a table of rows, one value per channel, and a layout that says which row stands at each position of
 // each trace. Two kinds of repetition share rows:
 //
-//   - Past a trace's end, every layer gives what it gives for an empty trace. One blank trace rides along with the
-//     batch, and all tails point at its rows.
-//   - Until the first pooling, a position's row depends on a few cells of ±1. Equal windows of cells share a row.
+//   - Past a trace's end, and in its long silences, every layer gives what it gives for an empty trace. One blank
+//     trace rides along with the batch, and all such positions point at its rows.
+//   - In the first layers, a position's row depends on a few cells of ±1. Equal windows of cells share a row.
 //
 // Batch normalisation weighs each row by its uses, so outputs and gradients equal those of the padded batch.
-// The one difference is dropout: positions that share a tail row share its mask.
+// The one difference is dropout: positions that share a blank row share its mask.
 package nn

@@ -74,57 +74,105 @@ func randomNetwork(b *Builder, random *rand.Rand, dropout float64) (layers Seque
 	return append(layers, Flatten{}, b.Linear("hidden", length*width, 4, false), norm("norm", 4), ELU{}, Widen{}, b.Linear("out", 4, 3, true))
 }
 
-func TestSharedRowsGiveThePaddedBatchsOutputs(t *testing.T) {
-	for seed := range uint64(60) {
-		inFloat64(t, func(s *cgo.Scope, b *Builder) {
-			random := stream(seed)
-			network, traces := randomNetwork(b, random, 0), someTraces(random)
-			padded, input := denseDirections(traces, inputLength), func() Signal { return Directions(s, traces, inputLength) }
+// randomBranchingNetwork has every layer that randomNetwork lacks, and reads two lanes.
+func randomBranchingNetwork(b *Builder, random *rand.Rand, dropout float64) Sequential {
+	dilated := func(stride int) Window {
+		dilation := 1 + random.IntN(8)
+		left := dilation * (1 + random.IntN(2))
+		return Window{Kernel: 3, Stride: stride, Dilation: dilation, PadLeft: left, PadRight: 2*dilation - left}
+	}
+	twin := Window{Kernel: 3 + random.IntN(4), PadLeft: 1, PadRight: 1}
+	layers := Sequential{
+		b.TwinConv("twin0", 1, 2, twin, b.Normal(0.2)), b.BatchNorm("lanes0", 2), ELU{},
+		b.TwinConv("twin1", 2, 4, twin, b.Normal(0.2)), b.BatchNorm("lanes1", 4), ELU{}, MergeLanes{}, Lengthen{},
+		Residual{Main: Sequential{b.Conv("same", 2, 2, dilated(1), true), b.BatchNorm("norm0", 2)}}, ELU{},
+		Residual{
+			Sequential{b.Conv("halve", 2, 3, dilated(2), false), ELU{}, b.Conv("second", 3, 3, dilated(1), false)},
+			Sequential{b.Conv("shortcut", 2, 3, Window{Kernel: 1, Stride: 2}, false)},
+		},
+	}
+	if dropout > 0 {
+		layers = append(layers, NewDropout(dropout))
+	}
+	return append(layers, Branches{{Average{}}, {Peak{}}}, b.BatchNorm("pooled", 6), Widen{}, b.Linear("out", 6, 3, true))
+}
 
-			inference := padded.forward(network, false).values()
-			assert.InDeltaSlice(t, inference, cgo.Read[float64](network.Forward(Pass{Scope: s}, input()).Rows), 1e-9, "inference, seed %d", seed)
-			assert.InDeltaSlice(t, inference, cgo.Read[float64](network.Freeze(s).Apply(s, input())), 1e-9, "frozen, seed %d", seed)
-			training := cgo.Read[float64](network.Forward(Pass{Scope: s, Rand: random}, input()).Rows)
-			assert.InDeltaSlice(t, padded.forward(network, true).values(), training, 1e-6, "training, seed %d", seed)
-		})
+// withSilences writes two values per cell, except in stretches of a trace that it leaves blank.
+func withSilences(t dataset.Trace, values []float32) {
+	for cell, direction := range t.Directions[:min(t.Len(), inputLength)] {
+		if cell%50 < 12+t.Len()%20 {
+			values[2*cell], values[2*cell+1] = float32(direction), float32(cell%7)/4
+		}
 	}
 }
 
-func TestGradientsMatchFiniteDifferences(t *testing.T) {
-	for seed := range uint64(4) {
+// eachCase runs check on networks of both kinds, by every route that a convolution can take.
+func eachCase(t *testing.T, seeds uint64, dropout float64, check func(s *cgo.Scope, b *Builder, network Sequential, input func() Signal, padded dense)) {
+	defer func(usual int) { smallestTiledKernel = usual }(smallestTiledKernel)
+	for seed := range seeds {
 		inFloat64(t, func(s *cgo.Scope, b *Builder) {
+			s.PreferProducts, smallestTiledKernel = seed%3 > 0, 1000*int(seed%3%2)
 			random := stream(seed)
-			network, traces := randomNetwork(b, random, 0.2*float64(seed%2)), someTraces(random)
-			loss := func() cgo.Tensor {
-				logits := network.Forward(Pass{Scope: s, Rand: stream(9)}, Directions(s, traces, inputLength))
-				return s.CrossEntropy(logits.Rows, cgo.From(s, []int64{0, 1, 2, 0, 1, 2, 0}), 0)
+			traces := someTraces(random)
+			if seed%4 == 0 { // so that windows are still worth sharing several layers on
+				traces = slices.Repeat(traces, 3)
 			}
-			weights := b.Weights.Trainable()
-			_, grads := s.Differentiate(loss, weights)
-			var steep int
-			for w, weight := range weights {
-				values, analytic := cgo.Read[float64](weight), cgo.Read[float64](grads[w])
-				for _, i := range random.Perm(len(values))[:min(len(values), 8)] {
-					lossAt := func(shift float64) (value float64) {
-						s.Temporary(func() {
-							shifted := slices.Clone(values)
-							shifted[i] += shift
-							s.CopyInPlace(weight, cgo.From(s, shifted, weight.Shape()...))
-							value = loss().Item()
-						})
-						return value
-					}
-					const h = 1e-6
-					assert.InDelta(t, (lossAt(h)-lossAt(-h))/(2*h), analytic[i], 1e-6*max(1, math.Abs(analytic[i])), "seed %d, tensor %d, element %d", seed, w, i)
-					lossAt(0)
-					if analytic[i]*analytic[i] > 1e-6 {
-						steep++
-					}
+			if seed%2 == 0 {
+				check(s, b, randomNetwork(b, random, dropout), func() Signal { return Directions(s, traces, inputLength) }, denseDirections(traces, inputLength))
+				return
+			}
+			padded := build(len(traces), inputLength, 2, func(i, position, channel int) float64 {
+				values := make([]float32, 2*inputLength)
+				withSilences(traces[i], values)
+				return float64(values[2*position+channel])
+			})
+			check(s, b, randomBranchingNetwork(b, random, dropout), func() Signal { return Values(s, traces, inputLength, 2, withSilences) }, padded)
+		})
+		require.False(t, t.Failed(), "seed %d", seed)
+	}
+}
+
+func TestSharedRowsGiveThePaddedBatchsOutputs(t *testing.T) {
+	eachCase(t, 48, 0, func(s *cgo.Scope, b *Builder, network Sequential, input func() Signal, padded dense) {
+		inference := padded.forward(network, false).values()
+		assert.InDeltaSlice(t, inference, cgo.Read[float64](network.Forward(Pass{Scope: s}, input()).Rows), 1e-9, "inference")
+		assert.InDeltaSlice(t, inference, cgo.Read[float64](network.Freeze(s).Apply(s, input())), 1e-9, "frozen")
+		training := cgo.Read[float64](network.Forward(Pass{Scope: s, Rand: b.Rand}, input()).Rows)
+		assert.InDeltaSlice(t, padded.forward(network, true).values(), training, 1e-6, "training")
+	})
+}
+
+func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	eachCase(t, 6, 0.2, func(s *cgo.Scope, b *Builder, network Sequential, input func() Signal, padded dense) {
+		random, labels := b.Rand, slices.Repeat([]int{0, 1, 2}, len(padded))[:len(padded)]
+		loss := func() cgo.Tensor {
+			return s.CrossEntropy(network.Forward(Pass{Scope: s, Rand: stream(9)}, input()).Rows, s.Indices(labels), 0)
+		}
+		weights := b.Weights.Trainable()
+		_, grads := s.Differentiate(loss, weights)
+		var steep int
+		for w, weight := range weights {
+			values, analytic := cgo.Read[float64](weight), cgo.Read[float64](grads[w])
+			for _, i := range random.Perm(len(values))[:min(len(values), 8)] {
+				lossAt := func(shift float64) (value float64) {
+					s.Temporary(func() {
+						shifted := slices.Clone(values)
+						shifted[i] += shift
+						s.CopyInPlace(weight, cgo.From(s, shifted, weight.Shape()...))
+						value = loss().Item()
+					})
+					return value
+				}
+				const h = 1e-6
+				assert.InDelta(t, (lossAt(h)-lossAt(-h))/(2*h), analytic[i], 1e-6*max(1, math.Abs(analytic[i])), "tensor %d, element %d", w, i)
+				lossAt(0)
+				if analytic[i]*analytic[i] > 1e-6 {
+					steep++
 				}
 			}
-			assert.Greater(t, steep, 40, "too few gradients are large enough for the check to mean anything")
-		})
-	}
+		}
+		assert.Greater(t, steep, 40, "too few gradients are large enough for the check to mean anything")
+	})
 }
 
 func TestRunningStatisticsFollowThePaddedBatch(t *testing.T) {
@@ -174,5 +222,17 @@ func TestDropoutDropsItsShareAndKeepsTheMean(t *testing.T) {
 		layer.Forward(Pass{Scope: s, Rand: b.Rand}, ones(9000))
 		assert.Equal(t, first, draw(1), "a larger batch in between changed the mask")
 		assert.InDelta(t, 1, s.Mean(layer.Forward(Pass{Scope: s}, ones(3)).Rows).Item(), 0)
+	})
+}
+
+func TestDropoutOfInputCellsKeepsWindowsShared(t *testing.T) {
+	inFloat64(t, func(s *cgo.Scope, b *Builder) {
+		download := dataset.Set{{Directions: slices.Repeat([]dataset.Direction{dataset.Incoming}, 20_000)}}
+		x := NewDropout(0.25).Forward(Pass{Scope: s, Rand: b.Rand}, Directions(s, download, 20_000))
+		values := cgo.Read[float64](x.dense(s))
+		assert.InDelta(t, -1, stat.Mean(values, nil), 0.02)
+		assert.InDelta(t, 0, stat.Correlation(values[1:], values[:len(values)-1], nil), 0.03)
+		assert.InDeltaSlice(t, []float64{-4. / 3, 0}, slices.Compact(slices.Sorted(slices.Values(values))), 1e-12)
+		assert.Equal(t, []int{32, 2}, b.Conv("conv", 1, 2, Window{Kernel: 5}, true).Forward(Pass{Scope: s}, x).Rows.Shape())
 	})
 }

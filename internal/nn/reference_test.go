@@ -2,6 +2,9 @@ package nn
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/cgo"
@@ -66,6 +69,28 @@ func (x dense) forward(layer Layer, training bool) dense {
 		return x.each(func(v float64, _ int) float64 { return max(v, 0) })
 	case ELU:
 		return x.each(func(v float64, _ int) float64 { return max(v, 0) + math.Expm1(min(v, 0)) })
+	case Residual:
+		main, shortcut := x.forward(l.Main, training), x.forward(l.Shortcut, training)
+		return build(len(x), main.length(), main.channels(), func(i, position, c int) float64 { return main[i][position][c] + shortcut[i][position][c] })
+	case Branches:
+		joined := build(len(x), 1, 0, nil)
+		for _, branch := range l {
+			for i, rows := range x.forward(branch, training) {
+				joined[i][0] = append(joined[i][0], rows[0]...)
+			}
+		}
+		return joined
+	case Average:
+		return x.reduce(func(values []float64) float64 { return stat.Mean(values, nil) })
+	case Peak:
+		return x.reduce(slices.Max)
+	case TwinConv:
+		return x.twinConv(l)
+	case MergeLanes:
+		half := x.channels() / 2
+		return build(len(x), x.length(), half, func(i, position, c int) float64 { return max(x[i][position][c], x[i][position][half+c]) })
+	case Lengthen:
+		return build(len(x), 2*x.length(), x.channels()/2, func(i, position, c int) float64 { return x[i][position%x.length()][2*c+position/x.length()] })
 	case Flatten:
 		return build(len(x), 1, x.length()*x.channels(), func(i, _, k int) float64 { return x[i][k%x.length()][k/x.length()] })
 	case MaxPool:
@@ -81,10 +106,13 @@ func (x dense) forward(layer Layer, training bool) dense {
 	case BatchNorm:
 		mean, variance := cgo.Read[float64](l.running.Mean), cgo.Read[float64](l.running.Variance)
 		if training {
-			mean, variance = x.moments()
+			mean, variance = x.moments(len(mean))
 		}
 		scale, offset := cgo.Read[float64](l.running.Scale), cgo.Read[float64](l.running.Offset)
-		return x.each(func(v float64, c int) float64 { return (v-mean[c])/math.Sqrt(variance[c]+1e-5)*scale[c] + offset[c] })
+		return x.each(func(v float64, c int) float64 {
+			c %= len(mean)
+			return (v-mean[c])/math.Sqrt(variance[c]+1e-5)*scale[c] + offset[c]
+		})
 	}
 	return x
 }
@@ -109,11 +137,42 @@ func (x dense) affine(l Affine) dense {
 	})
 }
 
-func (x dense) moments() (mean, variance []float64) {
-	mean, variance = make([]float64, x.channels()), make([]float64, x.channels())
-	count := float64(len(x) * x.length())
-	x.each(func(v float64, c int) float64 { mean[c] += v / count; return 0 })
-	x.each(func(v float64, c int) float64 { variance[c] += (v - mean[c]) * (v - mean[c]) / count; return 0 })
+// twinConv is the two-dimensional convolution, with a row of padding above and below.
+func (x dense) twinConv(l TwinConv) dense {
+	weight, bias, in := cgo.Read[float64](l.weight), cgo.Read[float64](l.bias), x.channels()/2
+	return build(len(x), x.outputs(l.window), 2*len(bias), func(i, position, k int) float64 {
+		lane, o := k/len(bias), k%len(bias)
+		sum := bias[o]
+		for c := range in {
+			for row := range 3 {
+				for tap := range l.window.Kernel {
+					if from := lane + row - 1; from == 0 || from == 1 {
+						sum += weight[((o*in+c)*3+row)*l.window.Kernel+tap] * x.tap(l.window, i, position, tap, from*in+c)
+					}
+				}
+			}
+		}
+		return sum
+	})
+}
+
+func (x dense) reduce(over func([]float64) float64) dense {
+	return build(len(x), 1, x.channels(), func(i, _, c int) float64 {
+		var values []float64
+		for _, row := range x[i] {
+			values = append(values, row[c])
+		}
+		return over(values)
+	})
+}
+
+func (x dense) moments(channels int) (mean, variance []float64) {
+	byChannel := make([][]float64, channels)
+	x.each(func(v float64, c int) float64 { byChannel[c%channels] = append(byChannel[c%channels], v); return 0 })
+	for _, values := range byChannel {
+		m, v := stat.PopMeanVariance(values, nil)
+		mean, variance = append(mean, m), append(variance, v)
+	}
 	return mean, variance
 }
 

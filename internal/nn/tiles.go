@@ -75,7 +75,9 @@ func convolveTiles(s *cgo.Scope, x Signal, w Window, k kernel) Signal {
 	inputs := s.Only(func() cgo.Tensor {
 		return s.MatMul(fromMatrix(s, matrices.inputs, dtype), s.Reshape(gather(s, x.Rows, rows), points, -1))
 	})
-	products := s.Only(func() cgo.Tensor { return s.Reshape(s.MatMuls(s.Reshape(inputs, points, tiles, -1), k.spread), points, -1) })
+	products := s.Only(func() cgo.Tensor {
+		return s.Reshape(s.MatMuls(s.Reshape(inputs, points, tiles, -1), k.spread), points, -1)
+	})
 	inputs.Free()
 	if k.bias.Present() && !s.Recording() { // every output takes the product at the point 1 once
 		s.AddInPlace(s.Reshape(s.Narrow(products, 0, 1, 1), tiles, -1), k.bias)

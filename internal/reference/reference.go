@@ -1,4 +1,4 @@
-// Package reference gives tests the weights and traces of testdata/reference/generate.py, and that script's answers.
+// Package reference gives tests the weights and traces of the scripts in testdata/reference, and their answers.
 package reference
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/frugal-wf/frugal/internal/nn"
 )
 
-// Folder holds the script's files, as seen from a test in a top-level package.
+// Folder holds the scripts' files, as seen from a test in a top-level package.
 const Folder = "../testdata/reference"
 
 // Answers reads one of them.
@@ -64,4 +64,13 @@ func Trace(number, cells int) dataset.Trace {
 		}
 	}
 	return dataset.Trace{Directions: directions}
+}
+
+// TimedTrace is Trace with times: bursts, silences and, from 5,000 cells, a load of over 80 s.
+func TimedTrace(number, cells int) dataset.Trace {
+	trace := Trace(number, cells)
+	for i := range cells {
+		trace.Times = append(trace.Times, float64(float64(i/3)*0.01)+float64(i/400)*6)
+	}
+	return trace
 }

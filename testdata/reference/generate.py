@@ -1,4 +1,4 @@
-"""Works out in PyTorch, apart from the Go code, the values that the tests compare it with.
+"""Works out in PyTorch, apart from the Go code, the values that FRUGAL's tests compare it with.
 
     python testdata/reference/generate.py
 
@@ -14,17 +14,21 @@ from torch import nn
 torch.set_default_dtype(torch.float64)
 
 
-def fill(module, prefix=""):
+def formula(name, shape):
     """The formula of reference.Fill."""
+    i = torch.arange(math.prod(shape))
+    wave = ((i * i * 31 + i * 7919 + sum(name.encode()) * 104729) % 10007) / 10007 * 2 - 1
+    if len(shape) > 1:
+        wave = wave * math.sqrt(6 / math.prod(shape[1:]))
+    else:
+        wave = wave / 4 + (1 if name.endswith(("weight", "running_var")) else 0)
+    return wave.float().double().reshape(shape)
+
+
+def fill(module, prefix=""):
     for name, tensor in module.state_dict().items():
         if tensor.is_floating_point():
-            i = torch.arange(tensor.numel())
-            wave = ((i * i * 31 + i * 7919 + sum((prefix + name).encode()) * 104729) % 10007) / 10007 * 2 - 1
-            if tensor.dim() > 1:
-                wave = wave * math.sqrt(6 / tensor[0].numel())
-            else:
-                wave = wave / 4 + (1 if name.endswith(("weight", "running_var")) else 0)
-            tensor.copy_(wave.float().reshape(tensor.shape))
+            tensor.copy_(formula(prefix + name, tensor.shape))
     return module
 
 
@@ -39,28 +43,6 @@ def named(**parts):
     for name, part in parts.items():
         module.add_module(name, nn.Sequential(*part) if isinstance(part, list) else part)
     return module
-
-
-def head(inputs, bias):
-    return [layer for width in (inputs, 512) for layer in (nn.Linear(width, 512, bias), nn.BatchNorm1d(512), nn.ReLU(), nn.Dropout())]
-
-
-def df_logits():
-    widths = [1, 32, 64, 128, 256]
-    wflib, small = [], {}
-    for block in range(4):
-        act, out = nn.ReLU if block else nn.ELU, widths[block + 1]
-        convs = lambda make, inputs: [x for width in inputs for x in (make(width), nn.BatchNorm1d(out), act())]
-        wflib.append(named(block=convs(lambda w: nn.Conv1d(w, out, 8, padding=4, bias=False), widths[block:block + 2]) + [nn.MaxPool1d(8, 4)]))
-        pad = lambda: nn.ConstantPad1d((3, 4), 0)
-        inputs = widths[block:block + 2] if block < 3 else [128]
-        small[f"layer{block + 1}"] = convs(lambda w: named(pad=pad(), conv=nn.Conv1d(w, out, 8)), inputs) + [pad(), nn.MaxPool1d(8)]
-    networks = {
-        "df": named(feature_extraction=wflib, classifier=[nn.Flatten(), *head(4608, False), nn.Linear(512, 3)]),
-        "df-small": named(**small, flatten=nn.Flatten(), layer5=head(512, True), fc=nn.Linear(512, 3)),
-    }
-    x = torch.stack([trace(i, cells, 5000) for i, cells in enumerate([0, 1, 700, 4990, 6000])])[:, None]
-    return {name: fill(network).eval()(x).tolist() for name, network in networks.items()}
 
 
 BLOCKS, BLOCK_SIZE = 10, 50
@@ -133,7 +115,7 @@ def artifact(folder):
     return actor(encoder[:3](x.float())).argmax(1).tolist()
 
 
-here = Path(__file__).parent
-(here / "top-blocks.json").write_text(json.dumps(artifact(here)) + "\n")
-(here / "df-logits.json").write_text(json.dumps(df_logits(), indent=1) + "\n")
-(here / "updates.json").write_text(json.dumps({"paper": updates(True), "tuned": updates(False)}, indent=1) + "\n")
+if __name__ == "__main__":
+    here = Path(__file__).parent
+    (here / "top-blocks.json").write_text(json.dumps(artifact(here)) + "\n")
+    (here / "updates.json").write_text(json.dumps({"paper": updates(True), "tuned": updates(False)}, indent=1) + "\n")

@@ -86,6 +86,28 @@ func TestRetrainingUndoesPaddingThatFoolsAFixedAttacker(t *testing.T) {
 	assert.Equal(t, map[int]int{10: retrained.Report().TrainingTraces, 1: retrained.Report().ValidationTraces}, drawn)
 }
 
+func TestAKnobIsFittedOnTheTrainingTraces(t *testing.T) {
+	cfg, _ := small(t)
+	var err error
+	cfg.Defense, err = defenses.Builtin().Open("front:overhead=0.5")
+	require.NoError(t, err)
+	cfg.Attack, cfg.Trees = "kfp", 10
+	training, _, err := supervised.Split(cfg.Data, 0.1, cfg.Seed)
+	require.NoError(t, err)
+	_, want, err := defenses.Fit(t.Context(), cfg.Defense, training, defenses.Draw{Copy: 1})
+	require.NoError(t, err)
+	assert.Equal(t, want, train(t, cfg).Report().FittedSpec)
+	assert.Contains(t, want, "front:n=")
+}
+
+func TestARunThatFailedIsHeldAgainstASimpleAttack(t *testing.T) {
+	cfg, _ := small(t)
+	cfg.Epochs, cfg.Rate, cfg.Validation = 1, 1e-9, new(0.3)
+	report := train(t, cfg).Report()
+	assert.False(t, report.Learned)
+	assert.Contains(t, report.Trouble, "a few trees")
+}
+
 func TestTheBestEpochIsKept(t *testing.T) {
 	cfg, _ := small(t)
 	cfg.Epochs, cfg.Validation = 6, new(0.3)
@@ -153,12 +175,15 @@ func TestResultCountsFailedLoadsAndOtherSites(t *testing.T) {
 func TestBadInputIsNamed(t *testing.T) {
 	good, _ := small(t)
 	for want, spoil := range map[string]func(*Config){
-		"no traces":               func(c *Config) { c.Data = nil },
-		`one class, "0"`:          func(c *Config) { c.Data = c.Data.BySite()["0"] },
-		"choose one of aligned":        func(c *Config) { c.Attack = "dg" },
-		"epochs: -1 is out":       func(c *Config) { c.Epochs = -1 },
-		"rate: NaN is out":        func(c *Config) { c.Rate = math.NaN() },
-		"input-length: 10 is out": func(c *Config) { c.InputLength = 10 },
+		"no traces":                 func(c *Config) { c.Data = nil },
+		`one class, "0"`:            func(c *Config) { c.Data = c.Data.BySite()["0"] },
+		"choose one of aligned":     func(c *Config) { c.Attack = "dg" },
+		"epochs: -1 is out":         func(c *Config) { c.Epochs = -1 },
+		"rate: NaN is out":          func(c *Config) { c.Rate = math.NaN() },
+		"input-length: 10 is out":   func(c *Config) { c.InputLength = 10 },
+		`has no variant "artifact"`: func(c *Config) { c.Attack, c.Variant = "tiktok", artifact },
+		`cannot take "times"`:       func(c *Config) { c.Attack, c.Input = "netclr", signedTimes },
+		"has no pre-training":       func(c *Config) { c.Pretraining = c.Data },
 		`"odd"`: func(c *Config) {
 			c.Data = append(c.Data, dataset.Trace{Name: "odd", Site: "0", Directions: []dataset.Direction{3}})
 		},
@@ -191,4 +216,3 @@ func TestTheShortestInputAndTheFewestTracesWork(t *testing.T) {
 	report := train(t, cfg).Report()
 	assert.Equal(t, []int{2, 0}, []int{report.TrainingTraces, report.ValidationTraces})
 }
-
