@@ -10,7 +10,8 @@ enter attacks
 for attack in "${attacks[@]}"; do
 	shorter=()
 	[[ $attack == varcnn ]] && shorter=(--epochs 8)
-	[[ $attack == netclr ]] && shorter=(--epochs 20 --pretrain-epochs 4)
+	[[ $attack == tf ]] && shorter=(--epochs 15)
+	[[ $attack == netclr ]] && shorter=(--epochs 12 --pretrain-epochs 3)
 	once "$attack-train" attack train --attack "$attack" --data ../train --out "$attack.model" --force "${shorter[@]}"
 	once "$attack-test" attack test --model "$attack.model" --data ../test
 done

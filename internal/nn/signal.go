@@ -49,7 +49,8 @@ func Values(s *cgo.Scope, traces dataset.Set, length, channels int, fill func(t 
 	// A shorter silence would be closed by the first layers anyway.
 	const shortestGap = 16
 	input := &layout{length: length}
-	table, values := make([]float32, channels), make([]float32, length*channels) // row 0 is the blank one
+	values := make([]float32, length*channels)
+	table := slices.Clone(values[:channels]) // row 0 is the blank one
 	for _, trace := range traces {
 		clear(values)
 		fill(trace, values)
