@@ -45,7 +45,7 @@ func TestUnusedArraysAndStrayLabelsAreReported(t *testing.T) {
 	one := matrix(t, rows{{1}})
 	_, source = mustLoad(t, folderOf(t, map[string]string{"CW_X_a.npy": one, "CW_y_a.npy": one, "y_b.npy": one}))
 	assert.Equal(t, FormatNPY, source.Format)
-	assert.Equal(t, []Skipped{{"y_b.npy", "labels without a file of traces"}}, source.Skipped)
+	assert.Equal(t, []Skipped{{"y_b.npy", "labels or indices without a file of traces"}}, source.Skipped)
 }
 
 type rows [][]float32
@@ -69,7 +69,7 @@ func TestWhatArrayValuesMean(t *testing.T) {
 		note string
 	}{
 		"marks":           {rows{{1, -888, -1}}, Trace{Directions: []Direction{1, -1, -1}, Dummy: []bool{false, true, false}}, ""},
-		"sizes":           {rows{{600, -888, -52}}, Trace{Directions: []Direction{1, -1, -1}}, "read as sizes"},
+		"sizes":           {rows{{600, -888, -52}}, Trace{Directions: []Direction{1, -1, -1}}, "sizes are dropped"},
 		"left padding":    {rows{{0, 0, 512, -512}}, Trace{Directions: []Direction{1, -1}}, "2 zeros"},
 		"whole seconds":   {rows{{0, -1, 3}}, Trace{Directions: []Direction{1, -1, 1}, Times: []float64{0, 1, 3}}, "signed times"},
 		"times come late": {rows{{0, -1}, {0.5, -2}}, Trace{Directions: []Direction{1, -1}, Times: []float64{0, 1}}, ""},
@@ -84,7 +84,7 @@ func TestWhatArrayValuesMean(t *testing.T) {
 func TestRowsWithoutCellsOrLabelAreNoClass(t *testing.T) {
 	set, source := mustLoad(t, pairOf(t, rows{{1, -1}, {0, 0}}, rows{{0, 1}, {0, 0}}))
 	assert.Equal(t, []string{"1"}, set.Sites())
-	assert.Equal(t, []Skipped{{"1 rows of X_a.npy", "no cells and no label"}}, source.Skipped)
+	assert.Equal(t, []Skipped{{"1 rows of X_a.npy", "empty records: no cells and no label"}}, source.Skipped)
 }
 
 func TestBadArrays(t *testing.T) {
@@ -92,7 +92,7 @@ func TestBadArrays(t *testing.T) {
 	for want, xy := range map[string][2]rows{
 		"y_a.npy has 2 labels":                     {trace, {{0}, {1}}},
 		"row 0: the label 0.5 is not a whole":      {trace, {{0.5}}},
-		"row 0: labelled with 2 sites at once":     {trace, {{1, 1}}},
+		"a multi-tab set":                          {trace, {{1, 1}}},
 		"a one-hot label holds only 0 and 1":       {trace, {{0.25, 0.75}}},
 		"row 0 has no label, but its trace has 2":  {trace, {{0, 0}}},
 		"row 0: column 1 is NaN":                   {{{1, float32(math.NaN())}}, label},
@@ -109,7 +109,7 @@ func TestBadArrays(t *testing.T) {
 	require.ErrorContains(t, err, "give the file of traces")
 	require.NoError(t, os.Remove(y))
 	_, err = Load(t.Context(), x)
-	require.ErrorContains(t, err, "its labels are missing: open "+y)
+	require.ErrorContains(t, err, "its labels are missing: want y_a.npy")
 	require.NoError(t, os.Truncate(x, 132))
 	_, err = Load(t.Context(), x)
 	require.ErrorContains(t, err, x+": truncated or damaged: the shape [1 2] declares 8 bytes of data, but there are 4")

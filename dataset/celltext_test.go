@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -23,21 +24,24 @@ func TestCellTextSpellings(t *testing.T) {
 	require.NoError(t, err)
 	want := Trace{Name: "3-7", Site: "3", Directions: []Direction{1, -1, -1, 1}, Times: []float64{0, 0.5, 0.5, 1.25}}
 	for name, text := range map[string]string{
-		"clean":            cleanText,
-		"no last newline":  strings.TrimSpace(cleanText),
-		"CRLF":             strings.ReplaceAll(cleanText, "\n", "\r\n"),
-		"CR":               strings.ReplaceAll(cleanText, "\n", "\r"),
-		"blank lines":      strings.ReplaceAll(cleanText, "\n", "\n\t\n"),
-		"byte-order mark":  "\ufeff" + cleanText,
-		"UTF-16":           utf16,
-		"spaces":           strings.ReplaceAll(cleanText, "\t", "   "),
-		"CSV":              "# a comment\n\"Time (s)\",\"Direction\"\n" + strings.ReplaceAll(cleanText, "\t", ", ") + ",\n",
-		"decimal commas":   strings.NewReplacer(".", ",", "\t", ";").Replace(cleanText),
-		"savetxt":          "0e+00 1.0e+00\n5e-01 -1.0e+00\n5e-01 -1.0e+00\n1.25e+00 +1\n",
-		"sizes":            "0\t512\n0.5\t-888\n0.5\t-888\n1.25\t999\n",
-		"size column":      "0\t1\t512\n0.5\t-1\t-512\n0.5\t-1\t512\n1.25\t1\t888\n",
-		"no marked dummy":  strings.ReplaceAll(cleanText, "\n", "\t0\n"),
-		"trailing padding": cleanText + "0\t0\n0\t0\n",
+		"clean":                 cleanText,
+		"no last newline":       strings.TrimSpace(cleanText),
+		"CRLF":                  strings.ReplaceAll(cleanText, "\n", "\r\n"),
+		"CR":                    strings.ReplaceAll(cleanText, "\n", "\r"),
+		"blank lines":           strings.ReplaceAll(cleanText, "\n", "\n\t\n"),
+		"byte-order mark":       "\ufeff" + cleanText,
+		"UTF-16":                utf16,
+		"spaces":                strings.ReplaceAll(cleanText, "\t", "   "),
+		"CSV":                   "# a comment\n\"Time (s)\",\"Direction\"\n" + strings.ReplaceAll(cleanText, "\t", ", ") + ",\n",
+		"pandas":                ",time,direction\n0,0.0,1\n1,0.5,-1\n2,0.5,-1\n3,1.25,1\n",
+		"other order":           "Direction\tTime (s)\n1\t0\n-1\t0.5\n-1\t0.5\n1\t1.25\n",
+		"quoted decimal commas": "\"0,0\",1\n\"0,5\",-1\n\"0,5\",-1\n\"1,25\",1\n",
+		"decimal commas":        strings.NewReplacer(".", ",", "\t", ";").Replace(cleanText),
+		"savetxt":               "0e+00 1.0e+00\n5e-01 -1.0e+00\n5e-01 -1.0e+00\n1.25e+00 +1\n",
+		"sizes":                 "0\t512\n0.5\t-888\n0.5\t-888\n1.25\t999\n",
+		"size column":           "0\t1\t512\n0.5\t-1\t-512\n0.5\t-1\t512\n1.25\t1\t888\n",
+		"no marked dummy":       strings.ReplaceAll(cleanText, "\n", "\t0\n"),
+		"trailing padding":      cleanText + "0\t0\n0\t0\n",
 	} {
 		assert.Equal(t, want, loadText(t, text), name)
 	}
@@ -76,16 +80,20 @@ var badText = map[string]string{
 	cleanText + "1.3\t-":            `line 5 ("1.3\t-"): "-" is not a direction`,
 	"NaN\t1\n":                      "want a time in seconds",
 	"#N/A\t1\n":                     "want a time in seconds",
-	"time_ms,direction\n5,1\n":      "want a time in seconds",
-	"direction,size\n1,512\n":       "want a time in seconds",
+	"time_ms,direction\n5,1\n":      `the header has the column "time_ms"`,
+	"trace,time,direction\n7,0,1\n": `the header has the column "trace"`,
+	"time,direction\n5,1,1\n":       "3 columns, but the header names 2",
+	"0,1\n0.5,,1\n":                 "truncated or mixed",
+	"just words\n":                  "not cell text",
 	"1\t0.5\n":                      `"0.5" is not a direction`,
 	"0\t1\n1\t0\n2\t1\n":            "a cell follows a direction of 0",
 	"0\t1\t0\n1\t1\t512\n":          "mixes dummy marks (0 or 1) with sizes",
 	"0\t1\t-512\n":                  "the size is negative",
 	"0\t536\t0\n":                   "the second of three columns must be +1 or -1",
-	"1600000000000000000\t536\t0\n": "too large to be in seconds",
+	"1600000000000\t1\n":            "too large to be in seconds",
 	"0 1 2 3 4\n":                   "at most 3 columns",
-	"\xd4\xc3\xb2\xa1\x02\x00":      "not cell text, npz, npy or a pickle",
+	"\x89PNG\x00":                   "neither text nor a capture",
+	"\x89HDF\r\n\x1a\n\x00":         "HDF5 is not read",
 }
 
 func TestBadTextNamesFileLineAndCause(t *testing.T) {
@@ -98,8 +106,8 @@ func TestBadTextNamesFileLineAndCause(t *testing.T) {
 }
 
 func TestParsingDoesNotAllocatePerLine(t *testing.T) {
-	text := []byte(strings.Repeat(cleanText, 1000))
-	assert.Less(t, testing.AllocsPerRun(3, func() { _, _ = parseCellText(text) }), 10.0)
+	text := strings.Repeat(cleanText, 1000)
+	assert.Less(t, testing.AllocsPerRun(3, func() { _, _ = parseCellText(strings.NewReader(text)) }), 100.0)
 }
 
 func FuzzCellText(f *testing.F) {
@@ -108,14 +116,14 @@ func FuzzCellText(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		first, err := parseCellText([]byte(text))
-		if err != nil || len(first.directions) == 0 {
+		first, err := parseCellText(strings.NewReader(text))
+		if err != nil || first.traces[0].Len() == 0 {
 			return
 		}
-		trace := first.trace(first.sizes)
-		require.NoError(t, trace.validate())
-		second, err := parseCellText(formatCellText(trace, true))
+		require.NoError(t, first.traces.Validate())
+		second, err := parseCellText(bytes.NewReader(formatCellText(first.traces[0], true)))
 		require.NoError(t, err)
-		require.Equal(t, trace, second.trace(second.sizes))
+		second.traces[0].markDummies(second.marked)
+		require.Equal(t, first.traces, second.traces)
 	})
 }

@@ -1,10 +1,19 @@
 package dataset
 
 import (
+	"archive/tar"
+	"archive/zip"
+	"compress/gzip"
+	"errors"
+	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 )
 
@@ -57,4 +66,62 @@ func namesAndSites(set Set) (names, sites []string) {
 		names, sites = append(names, t.Name), append(sites, t.Site)
 	}
 	return names, sites
+}
+
+// fileOf makes one file, in a folder called "folder".
+func fileOf(t testing.TB, name, content string) string {
+	t.Helper()
+	return filepath.Join(folderOf(t, map[string]string{"folder/" + name: content}), "folder", name)
+}
+
+func gzipped(t testing.TB, content string) string {
+	t.Helper()
+	var file strings.Builder
+	w, err := gzip.NewWriterLevel(&file, gzip.BestSpeed)
+	require.NoError(t, err)
+	_, err = io.WriteString(w, content)
+	require.NoError(t, errors.Join(err, w.Close()))
+	return file.String()
+}
+
+func zstandard(t testing.TB, content string) string {
+	t.Helper()
+	w, err := zstd.NewWriter(nil)
+	require.NoError(t, err)
+	return string(w.EncodeAll([]byte(content), nil))
+}
+
+func zipOf(t testing.TB, files map[string]string) string {
+	t.Helper()
+	var file strings.Builder
+	w := zip.NewWriter(&file)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		member, err := w.Create(name)
+		require.NoError(t, err)
+		_, err = io.WriteString(member, files[name])
+		require.NoError(t, err)
+	}
+	require.NoError(t, w.Close())
+	return file.String()
+}
+
+func tarOf(t testing.TB, files map[string]string) string {
+	t.Helper()
+	var file strings.Builder
+	w := tar.NewWriter(&file)
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(files))) {
+		require.NoError(t, w.WriteHeader(&tar.Header{Name: name, Size: int64(len(files[name])), Mode: 0o644}))
+		_, err := io.WriteString(w, files[name])
+		require.NoError(t, err)
+	}
+	require.NoError(t, w.Close())
+	return file.String()
+}
+
+func skippedNames(source Source) []string {
+	var names []string
+	for _, s := range source.Skipped {
+		names = append(names, s.Name)
+	}
+	return names
 }

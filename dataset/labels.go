@@ -3,46 +3,65 @@ package dataset
 import (
 	"context"
 	"fmt"
-	"slices"
+	"math"
 	"strconv"
+	"strings"
 
 	"github.com/frugal-wf/frugal/internal/npy"
 	"github.com/frugal-wf/frugal/internal/pickle"
 )
 
-// readLabels returns a site for each row of names, numbers or one-hot vectors. A row without a label gives "".
-func readLabels(ctx context.Context, m member) ([]string, error) {
+// labels has a site for each row, or "" for a row without one.
+type labels struct {
+	sites []string
+	// tabColumns is the width of the rows if any of them marks several sites, and otherwise 0.
+	tabColumns int
+}
+
+// readLabels reads rows of names, numbers, or one-hot or multi-hot vectors.
+func readLabels(ctx context.Context, m member) (l labels, err error) {
 	value, err := m.decode()
 	if err != nil {
-		return nil, err
+		return labels{}, err
 	}
 	if array, ok := value.Array(); ok {
 		if array.Count() == 0 && array.Len() > 0 {
-			return nil, fmt.Errorf("an array of shape %v holds no labels", array.Shape)
+			return labels{}, fmt.Errorf("an array of shape %v holds no labels", array.Shape)
 		}
 		if array.Count() == array.Len() {
-			return arrayLabels(array)
+			l.sites, err = arrayLabels(array)
+			return l, err
 		}
 	}
-	if items, ok := value.Items(); ok && len(items) > 0 {
-		if _, isLabel, _ := itemLabel(items[0]); isLabel {
-			return listLabels(items)
+	if first, ok := value.First(); ok {
+		if _, isLabel, _ := itemLabel(first); isLabel {
+			l.sites, err = listLabels(value)
+			return l, err
 		}
 	}
 	rows, err := newTable(ctx, value, m.maxValues)
 	if err != nil {
-		return nil, err
+		return labels{}, err
 	}
-	var labels []string
-	err = rows.each(func(row []float64) error {
-		label, err := oneHotLabel(row)
-		labels = append(labels, label)
+	err = rows.each(func(r *row) error {
+		marked, err := hotColumns(r.numbers())
+		if len(marked) > 1 {
+			l.tabColumns = int(rows.values) / rows.len
+		}
+		l.sites = append(l.sites, strings.Join(marked, "+"))
 		return err
 	})
-	return labels, err
+	return l, err
 }
 
 func arrayLabels(array *npy.Array) ([]string, error) {
+	const maxLabelBytes = 4 * 4096
+	if err := checkShape(array.Len(), array.Count()); err != nil {
+		return nil, err
+	}
+	if array.DType.Size > maxLabelBytes {
+		return nil, fmt.Errorf("it declares labels of %d bytes, and the limit is %d", array.DType.Size, maxLabelBytes)
+	}
 	var labels []string
 	err := array.Rows(func(raw []byte) error {
 		if array.DType.IsText() {
@@ -59,7 +78,11 @@ func arrayLabels(array *npy.Array) ([]string, error) {
 	return labels, err
 }
 
-func listLabels(items []pickle.Value) ([]string, error) {
+func listLabels(list pickle.Value) ([]string, error) {
+	if err := checkShape(list.Len(), 0); err != nil {
+		return nil, err
+	}
+	items, _ := list.Items()
 	labels := make([]string, len(items))
 	for i, item := range items {
 		label, isLabel, err := itemLabel(item)
@@ -76,8 +99,11 @@ func listLabels(items []pickle.Value) ([]string, error) {
 
 // itemLabel reads a name or a number, alone or as a row of one.
 func itemLabel(item pickle.Value) (label string, isLabel bool, err error) {
-	if row, _ := item.Items(); len(row) == 1 {
-		item = row[0]
+	if only, ok := item.First(); ok && item.Len() == 1 {
+		item = only
+	}
+	if item.IsNone() {
+		return "", true, nil
 	}
 	if text, ok := item.Text(); ok {
 		return textLabel(text), true, nil
@@ -106,23 +132,29 @@ func textLabel(text string) string {
 }
 
 func numberLabel(number float64) (string, error) {
+	if math.IsNaN(number) {
+		return "", nil
+	}
 	if !whole(number) {
 		return "", fmt.Errorf("the label %v is not a whole number", number)
 	}
 	return textLabel(strconv.FormatInt(int64(number), 10)), nil
 }
 
-// oneHotLabel takes a row without its trailing zeros.
-func oneHotLabel(row []float64) (string, error) {
-	if i := slices.IndexFunc(row, func(x float64) bool { return x != 0 && x != 1 }); i >= 0 {
-		return "", fmt.Errorf("column %d is %v, but a one-hot label holds only 0 and 1", i, row[i])
+// hotColumns returns the numbers of the columns that hold a 1.
+func hotColumns(row []float64) ([]string, error) {
+	const maxTabs = 100
+	var marked []string
+	for i, x := range row {
+		switch {
+		case x != 0 && x != 1:
+			return nil, fmt.Errorf("column %d is %v, but a one-hot label holds only 0 and 1", i, x)
+		case x == 0:
+		case len(marked) == maxTabs:
+			return nil, fmt.Errorf("it marks more than the limit of %d sites", maxTabs)
+		default:
+			marked = append(marked, strconv.Itoa(i))
+		}
 	}
-	switch sites := count(row, 1); sites {
-	case 0:
-		return "", nil
-	case 1:
-		return strconv.Itoa(len(row) - 1), nil
-	default:
-		return "", fmt.Errorf("labelled with %d sites at once; multi-tab sets are not supported", sites)
-	}
+	return marked, nil
 }

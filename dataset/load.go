@@ -4,36 +4,51 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"net/netip"
 	"slices"
-	"strings"
-
-	"github.com/frugal-wf/frugal/internal/npy"
+	"strconv"
 )
 
-// Format names a file format.
-type Format string
+// Level says what the entries of a trace are.
+type Level string
 
-// The formats that Load reads.
+// The levels.
 const (
-	FormatCellText Format = "cell-text"
-	FormatNPZ      Format = "npz"
-	FormatNPY      Format = "npy"
-	FormatPickle   Format = "pickle"
+	Cells   Level = "cells"
+	Packets Level = "packets"
 )
+
+// Reader holds the choices of reading. The zero value recognises every format and reads captures as cells.
+type Reader struct {
+	// Format overrides what the content suggests. In a folder that holds several formats, it chooses one.
+	Format Format
+	// Level is what a capture is turned into. Other formats keep the entries that they have.
+	Level Level
+	// Guards are the relays whose connections are read from a capture; port 0 stands for any.
+	// Without them, the guard is looked for.
+	Guards []netip.AddrPort
+	// DropSendmes leaves out of a capture the outgoing cells that are probably Tor's flow control.
+	DropSendmes bool
+	// PagesPerSite, if above 1, takes the labels for page numbers and gives that many to each site, as BigEnough does.
+	PagesPerSite int
+	// Unmonitored is the label that a set gives its unmonitored traces, such as its last class number.
+	Unmonitored string
+}
 
 // Source says what was read from one path.
 type Source struct {
 	Path   string `json:"path"`
 	Format Format `json:"format"`
+	Level  Level  `json:"level"`
 	Traces int    `json:"traces"`
+	// EmptyRecords counts the rows that were left out for having neither cells nor a label.
+	EmptyRecords int `json:"empty_records"`
 	// Skipped lists the files, arrays and rows that were left out.
 	Skipped []Skipped `json:"skipped,omitempty"`
 	// Notes are sentences for the user about how values were understood.
 	Notes []string `json:"notes,omitempty"`
+	// Unusable says why nothing can be trained on it. Only Describe returns such a source.
+	Unusable string `json:"unusable,omitempty"`
 }
 
 // Skipped is something at a path that was not read as a trace.
@@ -42,10 +57,10 @@ type Skipped struct {
 	Reason string `json:"reason"`
 }
 
-// Load reads the data sets at the paths and joins them. A path is a folder of cell text, one file of any Format,
-// the X file of a pair, a folder with one such file or pair, or FILE.npz:KEY for one array of an archive.
+// Load reads the data sets at the paths and joins them. A path is a folder, a tar or zip archive, or one file of any
+// Format, compressed or not. FILE:PART is one array of an npz, or one file or folder of an archive.
 //
-// Traces keep the order of the paths, of an array's rows, and the natural order of a folder's file names.
+// Traces keep the order of the paths, of a file's rows or lines, and the natural order of file names.
 // Names are unique: a trace has its file's name unless an earlier one took it, and otherwise "site-instance".
 // Data that is given twice is an error, since it would end up on both sides of a split.
 func Load(ctx context.Context, paths ...string) (Set, error) {
@@ -55,150 +70,120 @@ func Load(ctx context.Context, paths ...string) (Set, error) {
 
 // LoadSources is Load, and also reports for each path which format it had and what was skipped.
 func LoadSources(ctx context.Context, paths ...string) (Set, []Source, error) {
-	if len(paths) == 0 {
-		return nil, nil, errors.New("no data set was given")
+	return Reader{}.Load(ctx, paths...)
+}
+
+// Load is LoadSources with the reader's choices.
+func (r Reader) Load(ctx context.Context, paths ...string) (Set, []Source, error) {
+	all, err := r.read(ctx, paths, false)
+	return all.set, all.sources, err
+}
+
+// Description is what Describe finds.
+type Description struct {
+	Summary
+	// DuplicateLoads is what Set.Duplicates counts.
+	DuplicateLoads int      `json:"duplicate_loads"`
+	Sources        []Source `json:"sources"`
+	// Set is fit for training only if no source is Unusable.
+	Set Set `json:"-"`
+}
+
+// Describe is Load for looking at data. It also takes what Load refuses: multi-tab sets, whose sites are joined
+// with "+", labels without traces, and traces without labels.
+func (r Reader) Describe(ctx context.Context, paths ...string) (Description, error) {
+	all, err := r.read(ctx, paths, true)
+	if err != nil {
+		return Description{}, err
 	}
-	var set Set
-	sources := make([]Source, len(paths))
+	d := Description{Summary: all.set.Summary(), DuplicateLoads: all.set.Duplicates(), Sources: all.sources, Set: all.set}
+	if all.tabColumns > 0 {
+		d.Classes = all.tabColumns
+	}
+	if _, unlabelled := all.set.siteSizes()[""]; unlabelled {
+		d.Classes--
+	}
+	return d, nil
+}
+
+// joined is what several paths hold together.
+type joined struct {
+	set     Set
+	sources []Source
+	// tabColumns is the width of multi-tab labels, or 0.
+	tabColumns int
+}
+
+func (r Reader) read(ctx context.Context, paths []string, acceptUnusable bool) (joined, error) {
+	if err := r.check(paths); err != nil {
+		return joined{}, err
+	}
+	var all joined
 	readFrom := make(map[string]string)
-	for i, path := range paths {
-		r := reading{Source: Source{Path: path}}
-		if err := r.readPath(ctx, path); err != nil {
-			return nil, nil, err
+	for _, path := range paths {
+		one := &reading{options: r, acceptUnusable: acceptUnusable, Source: Source{Path: path, Level: Cells}}
+		if err := one.readPath(ctx); err != nil {
+			return joined{}, err
 		}
-		for _, origin := range r.origins {
+		for _, origin := range one.origins {
 			if earlier, ok := readFrom[origin]; ok {
-				return nil, nil, fmt.Errorf("the same traces are given twice, as %s and as %s", earlier, path)
+				return joined{}, fmt.Errorf("the same traces are given twice, as %s and as %s", earlier, path)
 			}
 			readFrom[origin] = path
 		}
-		set, sources[i] = append(set, r.set...), r.Source
+		if err := r.relabel(one.set); err != nil {
+			return joined{}, fmt.Errorf("%s: %w", path, err)
+		}
+		if len(all.sources) > 0 && all.sources[0].Level != one.Level {
+			one.note("it holds %s, but %s holds %s, which an attack can tell apart", one.Level, paths[0], all.sources[0].Level)
+		}
+		all = joined{append(all.set, one.set...), append(all.sources, one.Source), max(all.tabColumns, one.tabColumns)}
 	}
-	assignNames(set)
-	if slices.ContainsFunc(set, func(t Trace) bool { return t.Times != nil }) {
+	if r.Unmonitored != "" && all.set.siteSizes()[Unmonitored] == 0 {
+		return joined{}, fmt.Errorf("no trace has the label %q that is to mean unmonitored", r.Unmonitored)
+	}
+	assignNames(all.set)
+	if slices.ContainsFunc(all.set, func(t Trace) bool { return t.Times != nil }) {
 		// An empty file cannot show that its set has times, and must not make the set look mixed.
-		for i := range set {
-			if set[i].Len() == 0 {
-				set[i].Times = []float64{}
+		for i, t := range all.set {
+			if t.Len() == 0 {
+				all.set[i].Times = []float64{}
 			}
 		}
 	}
-	return set, sources, nil
+	return all, nil
 }
 
-// reading collects what one path holds.
-type reading struct {
-	Source
-	set Set
-	// origins identify the files and arrays that gave traces, however the path to them was spelt.
-	origins []string
-}
-
-func (r *reading) skip(name, reason string) {
-	r.Skipped = append(r.Skipped, Skipped{Name: name, Reason: reason})
-}
-
-func (r *reading) note(format string, args ...any) {
-	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
-}
-
-func (r *reading) readPath(ctx context.Context, path string) error {
-	var key string
-	info, err := os.Stat(path)
-	if before, after, found := strings.Cut(path, ".npz:"); found && err != nil {
-		path, key = before+".npz", after
-		info, err = os.Stat(path)
-	}
+func (r Reader) check(paths []string) error {
 	switch {
-	case err != nil:
-	case info.IsDir():
-		err = r.readFolder(ctx, path)
-	case info.Mode().IsRegular():
-		err = r.readFile(ctx, path, key)
-	default:
-		err = fmt.Errorf("%s: neither a file nor a folder", path)
-	}
-	if err != nil {
-		return err
-	}
-	if r.Traces = len(r.set); r.Traces == 0 {
-		return fmt.Errorf("%s: holds no traces", path)
-	}
-	if n := countUnsorted(r.set); n > 0 {
-		r.note("times go backwards in %d traces; the order of their cells is kept", n)
+	case len(paths) == 0:
+		return errors.New("no data set was given")
+	case r.Format != "" && !slices.Contains(Formats(), r.Format):
+		return fmt.Errorf("unknown format %q; choose one of %v", r.Format, Formats())
+	case r.Level != "" && r.Level != Cells && r.Level != Packets:
+		return fmt.Errorf("unknown level %q; choose %s or %s", r.Level, Cells, Packets)
+	case r.Level == Packets && r.DropSendmes:
+		return errors.New("SENDMEs can be dropped from cells, but not from packets")
+	case r.PagesPerSite < 0:
+		return fmt.Errorf("a site cannot have %d pages", r.PagesPerSite)
 	}
 	return nil
 }
 
-func countUnsorted(set Set) int {
-	n := 0
-	for _, t := range set {
-		if !slices.IsSorted(t.Times) {
-			n++
+// relabel applies Unmonitored and PagesPerSite.
+func (r Reader) relabel(set Set) error {
+	for i, t := range set {
+		switch {
+		case t.Site == Unmonitored, t.Site == "":
+		case t.Site == r.Unmonitored:
+			set[i].Site = Unmonitored
+		case r.PagesPerSite > 1:
+			page, err := strconv.Atoi(t.Site)
+			if err != nil || page < 0 {
+				return fmt.Errorf("the label %q is not a page number", t.Site)
+			}
+			set[i].Site = strconv.Itoa(page / r.PagesPerSite)
 		}
 	}
-	return n
-}
-
-func (r *reading) readFile(ctx context.Context, path, key string) error {
-	head, err := readHead(path)
-	if err != nil {
-		return err
-	}
-	if r.Format = formatOf(path, head); r.Format != FormatCellText {
-		return r.readArrayFile(ctx, path, key)
-	}
-	dir, name := filepath.Split(path)
-	site, ok := siteOfFile(name)
-	if !ok {
-		site, _ = cutCellSuffix(name)
-	}
-	return r.readCellFiles(ctx, dir, Set{{Name: name, Site: site}})
-}
-
-// headBytes is how much of a file is looked at to tell what it is.
-const headBytes = 4096
-
-func readHead(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, headBytes))
-}
-
-// formatOf goes by content where a format has a signature. The suffix catches damaged files, and pickles
-// of protocols 0 and 1, which have none.
-func formatOf(name string, head []byte) Format {
-	switch text := string(head); {
-	case strings.HasPrefix(text, "PK\x03\x04"):
-		return FormatNPZ
-	case strings.HasPrefix(text, npy.Magic):
-		return FormatNPY
-	case strings.HasPrefix(text, "\x80"):
-		return FormatPickle
-	}
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".npz":
-		return FormatNPZ
-	case ".npy":
-		return FormatNPY
-	case ".pkl", ".pickle", ".p":
-		return FormatPickle
-	}
-	return FormatCellText
-}
-
-// resolve returns the one spelling of a path: absolute, and without symbolic links if it exists.
-func resolve(path string) (string, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := filepath.EvalSymlinks(absolute)
-	if errors.Is(err, fs.ErrNotExist) {
-		return absolute, nil
-	}
-	return resolved, err
+	return nil
 }

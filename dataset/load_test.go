@@ -16,6 +16,7 @@ func TestFolderNamesOrderAndSkips(t *testing.T) {
 		"10-0": cleanText, "2-10": cleanText, "2-9": "", "7.cell": cleanText, "2-9_split_1.cell": cleanText,
 		"my-site.example-3.txt": cleanText, "z.example.wfcells": "1\n-1\n",
 		"README.md": "# Traces\nOf three sites.\n", "index": "1\n2\n", ".DS_Store": "", "more/0-0": cleanText, "all.npz": "",
+		"notes-1.txt": "Mine.\n", "sites-100.txt": "1\n2\n3\n", "top-100.csv": "1,a.example\n", "labels.txt": "0\n1\n2\n-1\n",
 	}))
 	names, sites := namesAndSites(set)
 	assert.Equal(t, []string{"2-9", "2-9_split_1.cell", "2-10", "7.cell", "10-0", "my-site.example-3.txt", "z.example.wfcells"}, names)
@@ -24,11 +25,8 @@ func TestFolderNamesOrderAndSkips(t *testing.T) {
 
 	assert.Equal(t, FormatCellText, source.Format)
 	assert.Equal(t, 7, source.Traces)
-	var skipped []string
-	for _, s := range source.Skipped {
-		skipped = append(skipped, s.Name)
-	}
-	assert.ElementsMatch(t, []string{"README.md", "index", ".DS_Store", "more", "all.npz"}, skipped)
+	assert.Equal(t, []string{".DS_Store", "README.md", "all.npz", "index", "labels.txt", "more", "notes-1.txt", "sites-100.txt", "top-100.csv"},
+		skippedNames(source))
 }
 
 func TestOneFileNeedsNoSiteInItsName(t *testing.T) {
@@ -62,10 +60,17 @@ func TestTheSameDataTwiceIsRefused(t *testing.T) {
 
 func TestBadFolders(t *testing.T) {
 	for want, files := range map[string]map[string]string{
-		"holds no traces":                        {},
-		"such as closed (a folder":               {"closed/0-0": cleanText},
-		"0-0 (copy): holds cells, but its name":  {"0-0": cleanText, "0-0 (copy)": cleanText},
-		"several data sets (test.npz, train.npz": {"train.npz": "", "test.npz": ""},
+		"holds no traces":                                          {},
+		"such as README (not a trace)":                             {"README": "Hello.\n"},
+		"several data sets (test, train)":                          {"train/0-0": cleanText, "test/0-1": cleanText},
+		"several data sets (all.npz, front)":                       {"all.npz": "", "front/0-0": cleanText},
+		"several data sets (test, the folders beside":              {"train/0": cleanText, "test/1": cleanText},
+		"holds both cell-text (0-0) and maybenot (0-1.log)":        {"0-0": cleanText, "0-1.log": "0,s\n"},
+		"1.log: named like":                                            {"a/0.log": "0,s\n", "a/1.log": "lost\n"},
+		"1.log: named like the traces beside it, but not maybenot": {"a/0.log": "0,s\n", "a/1.log": "1\n2\n"},
+		"the same trace twice":                                     {"0-0": cleanText, "0-0.gz": gzipped(t, cleanText)},
+		"0-0 (copy): holds cells, but its name":                    {"0-0": cleanText, "0-0 (copy)": cleanText},
+		"several data sets (test.npz, train.npz":                   {"train.npz": "", "test.npz": ""},
 	} {
 		_, err := Load(t.Context(), folderOf(t, files))
 		require.ErrorContains(t, err, want)

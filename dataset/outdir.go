@@ -1,18 +1,23 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/frugal-wf/frugal/internal/filetree"
 )
 
 // ErrNotEmpty is the error for an output folder of traces that would be replaced without being asked for.
 var ErrNotEmpty = errors.New("the folder is not empty")
 
 // CheckOutputDir reports why WriteCellText would refuse dir, so that a caller can find out before long work.
-// The folder may be missing or empty. With replace, it may hold cell text files, but nothing else.
+// The folder may be missing or empty. With replace, it may hold cell text or folders of Maybenot logs, but nothing else.
 func CheckOutputDir(dir string, replace bool) error {
 	if dir == "" {
 		return errors.New("no output folder was given")
@@ -40,7 +45,7 @@ func checkOutputDir(dir string, replace bool) error {
 		return ErrNotEmpty
 	}
 	for _, entry := range entries {
-		if !isTraceFile(target, entry) {
+		if !isTraceFile(target, entry) && !isSiteFolder(target, entry) {
 			return fmt.Errorf("it holds %s, which is not a trace file and is never replaced", entry.Name())
 		}
 	}
@@ -52,12 +57,30 @@ func isTraceFile(dir string, entry fs.DirEntry) bool {
 	if _, named := siteOfFile(entry.Name()); !named || !entry.Type().IsRegular() {
 		return false
 	}
-	head, err := readHead(filepath.Join(dir, entry.Name()))
+	return startsAs(parseCellText, filepath.Join(dir, entry.Name()))
+}
+
+// isSiteFolder reports whether an entry is a folder of nothing but Maybenot logs.
+func isSiteFolder(dir string, entry fs.DirEntry) bool {
+	logs, err := os.ReadDir(filepath.Join(dir, entry.Name()))
+	return err == nil && entry.IsDir() && len(logs) > 0 && !slices.ContainsFunc(logs, func(log fs.DirEntry) bool {
+		return !log.Type().IsRegular() || filepath.Ext(log.Name()) != ".log" || !startsAs(parseMaybenot, filepath.Join(dir, entry.Name(), log.Name()))
+	})
+}
+
+// startsAs reports whether a file is empty, or its first lines hold cells.
+func startsAs(parse func(io.Reader) (parsed, error), path string) bool {
+	c, err := filetree.OnDisk(path).Open()
 	if err != nil {
 		return false
 	}
-	t, err := parseHead(head)
-	return err == nil && (t.Len() > 0 || len(head) == 0)
+	defer c.Close()
+	head := c.Head
+	if end := bytes.LastIndexAny(head, "\r\n"); len(head) == filetree.HeadBytes && end > 0 {
+		head = head[:end]
+	}
+	p, err := parse(bytes.NewReader(head))
+	return err == nil && (p.traces[0].Len() > 0 || len(head) == 0)
 }
 
 const stagingPattern = ".frugal-staging-*"

@@ -27,29 +27,36 @@ func (r *reading) readRows(rows table) (Set, error) {
 }
 
 func (r *reading) readDirections(rows table) (Set, error) {
-	cells := make([]signedCells, 0, rows.len)
-	var sizes bool
+	set := make(Set, 0, rows.len)
+	marked := make(map[int][]int)
+	var all magnitudes
 	var zeros int
 	var clock trend
-	err := rows.each(func(row []float64) error {
-		c := signedCells{directions: make([]Direction, 0, len(row))}
-		for _, value := range row {
+	err := rows.each(func(row *row) error {
+		if directions, ok := row.directions(); ok {
+			set = append(set, Trace{Directions: directions})
+			return nil
+		}
+		numbers := row.numbers()
+		directions := make([]Direction, 0, len(numbers))
+		var values magnitudes
+		for _, value := range numbers {
 			switch {
 			case math.Abs(value) == 1:
-				c.directions = append(c.directions, directionOf(value))
 			case value == 0:
 				zeros++
-			case whole(value):
-				c.add(value)
-			default:
+				continue
+			case !whole(value):
 				return errTimes
+			case values.see(value):
+				marked[len(set)] = append(marked[len(set)], len(directions))
 			}
+			directions = append(directions, directionOf(value))
 		}
-		if c.sizes {
-			sizes = true
-			clock.follow(row)
+		if all.join(values); values.sizes {
+			clock.follow(numbers)
 		}
-		cells = append(cells, c)
+		set = append(set, Trace{Directions: directions})
 		return nil
 	})
 	if err != nil {
@@ -59,33 +66,44 @@ func (r *reading) readDirections(rows table) (Set, error) {
 		r.note("the values are whole numbers that only grow, so they are read as signed times in seconds")
 		return nil, errTimes
 	}
-	if sizes {
-		r.note(sizesNote)
-	}
+	r.noteValues(all)
 	if zeros > 0 {
 		r.note("%d zeros before the last cell of a row have no direction and are left out", zeros)
 	}
-	set := make(Set, len(cells))
-	for i, c := range cells {
-		set[i] = c.trace(sizes)
+	for i, cells := range marked {
+		if !all.sizes {
+			set[i].markDummies(cells)
+		}
 	}
 	return set, nil
 }
+
+// zeroTime stands for time 0 in the arrays that we write, so that the cell keeps a sign for programs that look at no
+// sign bit. It is a normal float32, and no clock resolves it.
+const zeroTime = 0x1p-100
 
 // readSignedTimes reads direction × time. A zero before a row's last cell is a cell at time 0, with the direction of its sign bit.
 func readSignedTimes(rows table) (Set, error) {
 	set := make(Set, 0, rows.len)
 	var clock trend
-	err := rows.each(func(row []float64) error {
-		t := Trace{Directions: make([]Direction, len(row)), Times: make([]float64, len(row))}
-		for i, value := range row {
-			t.Directions[i], t.Times[i] = directionOf(value), math.Abs(value)
-			if !(t.Times[i] <= maxSeconds) {
+	err := rows.each(func(row *row) error {
+		numbers := row.numbers()
+		directions, times := make([]Direction, len(numbers)), make([]float64, len(numbers))
+		for i, value := range numbers {
+			seconds := math.Abs(value)
+			if !(seconds <= maxSeconds) {
 				return fmt.Errorf("column %d is %v, which is not a time in seconds", i, value)
 			}
+			if seconds == zeroTime {
+				seconds = 0
+			}
+			directions[i], times[i] = directionOf(value), seconds
 		}
-		clock.follow(row)
-		set = append(set, t)
+		// The first rows tell a clock from features as well as all do.
+		if clock.rises+clock.falls < trendSteps {
+			clock.follow(times)
+		}
+		set = append(set, Trace{Directions: directions, Times: times})
 		return nil
 	})
 	// Real clocks step back now and then; features do so about as often as they step forward.
@@ -94,6 +112,8 @@ func readSignedTimes(rows table) (Set, error) {
 	}
 	return set, err
 }
+
+const trendSteps = 1_000_000
 
 // trend counts how the magnitudes move along rows. A step up from zero says nothing, since zero may be padding.
 type trend struct{ rises, falls int }

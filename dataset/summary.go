@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"hash/maphash"
 	"maps"
 	"slices"
 )
@@ -42,7 +43,7 @@ func (s Set) Summary() Summary {
 	for i, t := range s {
 		lengths[i] = t.Len()
 		sum.Cells += t.Len()
-		sum.OutgoingCells += count(t.Directions, Outgoing)
+		sum.OutgoingCells += t.outgoing()
 		sum.DummyCells += count(t.Dummy, true)
 		timedCells += len(t.Times)
 		if t.Failed() {
@@ -55,10 +56,36 @@ func (s Set) Summary() Summary {
 	sum.MinLength, sum.MedianLength, sum.MaxLength = lengths[0], lengths[(len(s)-1)/2], lengths[len(s)-1]
 
 	delete(sizes, Unmonitored)
+	delete(sizes, "") // traces without labels
 	if perSite := slices.Sorted(maps.Values(sizes)); len(perSite) > 0 {
 		sum.MinPerSite, sum.MaxPerSite = perSite[0], perSite[len(perSite)-1]
 	}
 	return sum
+}
+
+// Duplicates counts the loads that repeat an earlier one cell for cell, times included, whatever their labels.
+// Failed loads are left out, since they are often alike.
+func (s Set) Duplicates() int {
+	// Equal traces are rare, so the times are hashed only where the directions agree.
+	alike := make(map[uint64][]Trace)
+	seed := maphash.MakeSeed()
+	for _, t := range s {
+		if !t.Failed() {
+			key := maphash.Bytes(seed, asBytes(t.Directions))
+			alike[key] = append(alike[key], t)
+		}
+	}
+	duplicates := 0
+	for _, traces := range alike {
+		if len(traces) > 1 {
+			distinct := make(map[uint64]bool)
+			for _, t := range traces {
+				distinct[maphash.Bytes(seed, asBytes(t.Times))] = true
+			}
+			duplicates += len(traces) - len(distinct)
+		}
+	}
+	return duplicates
 }
 
 func count[T comparable](values []T, want T) int {

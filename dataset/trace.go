@@ -1,5 +1,10 @@
 package dataset
 
+import (
+	"bytes"
+	"unsafe"
+)
+
 // Direction says which way a cell travels, seen from the client.
 type Direction int8
 
@@ -29,6 +34,13 @@ type Trace struct {
 
 // Len returns the number of cells, dummies included.
 func (t Trace) Len() int { return len(t.Directions) }
+
+func (t Trace) outgoing() int { return bytes.Count(asBytes(t.Directions), []byte{byte(Outgoing)}) }
+
+// asBytes lets the standard library's vectorised routines count, hash and copy cells.
+func asBytes[T Direction | float64](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
+}
 
 // Observed returns the trace as an eavesdropper has it: without the dummy marks.
 func (t Trace) Observed() Trace {

@@ -8,37 +8,36 @@ const (
 	noiseValue = 999
 )
 
-const sizesNote = "values other than ±1 are read as sizes: each is one cell, and only its sign is kept"
+// cellBytes is the size of a cell in today's Tor.
+const cellBytes = 514
 
-// signedCells collects cells that are given as whole numbers: the sign is the direction,
-// and the magnitude is 1, a size in bytes or a dummy mark.
-type signedCells struct {
-	directions []Direction
-	// marked lists the cells that have the magnitude of a dummy mark.
-	marked []int
-	// sizes is set by any other magnitude above 1.
+const sizesNote = "sizes are dropped: each entry is one cell or packet, and only its direction is kept"
+
+// magnitudes says what came with a set's directions: 1, dummy marks, or sizes in bytes.
+type magnitudes struct {
+	// sizes is set by any magnitude above 1 that cannot be a dummy mark.
 	sizes bool
+	// packets is set by any size that is not a cell's.
+	packets bool
 }
 
-// add takes a value that is whole and not zero.
-func (c *signedCells) add(value float64) {
+// see takes a value that is whole and not zero, and reports whether it may be a dummy mark.
+// 888 and 999 are possible sizes too, so they mark dummies only in a data set without sizes.
+func (m *magnitudes) see(value float64) (mayBeMark bool) {
 	switch math.Abs(value) {
 	case 1:
 	case dummyValue, noiseValue:
-		c.marked = append(c.marked, len(c.directions))
+		return true
+	case 498, 509, 512, cellBytes, 536, 543: // a cell's payload, the cell, and the cell in a TLS record
+		m.sizes = true
 	default:
-		c.sizes = true
+		m.sizes, m.packets = true, true
 	}
-	c.directions = append(c.directions, directionOf(value))
+	return false
 }
 
-// trace returns the cells. 888 and 999 are possible sizes too, so they mark dummies only in a data set without sizes.
-func (c *signedCells) trace(setHasSizes bool) Trace {
-	t := Trace{Directions: c.directions}
-	if !setHasSizes {
-		t.markDummies(c.marked)
-	}
-	return t
+func (m *magnitudes) join(other magnitudes) {
+	m.sizes, m.packets = m.sizes || other.sizes, m.packets || other.packets
 }
 
 // markDummies is for a trace that is still being built.

@@ -11,13 +11,17 @@ import (
 	"strconv"
 )
 
-// WriteOptions are the choices of WriteCellText.
+// WriteOptions are the choices of Write and WriteCellText.
 type WriteOptions struct {
-	// MarkDummies adds a third column: 1 for a dummy and 0 for a real cell.
-	// A trace without times keeps its one column, in which a dummy is ±888.
+	// MarkDummies adds a third column to cell text: 1 for a dummy and 0 for a real cell.
+	// A trace without times keeps its one column, in which a dummy is ±888. Maybenot logs get sp and rp.
 	MarkDummies bool
-	// Replace allows a folder of trace files to be replaced.
+	// Replace allows a file, or a folder of trace files, to be replaced.
 	Replace bool
+	// Length is the width of an npz, to which longer traces are cut. With 0, none is.
+	Length int
+	// Sites gives an npz its class numbers, so that the parts of a set can share them. The default is the set's own sites.
+	Sites []string
 }
 
 // WriteCellText writes one file per trace into dir, from which Load reads the same sites, cells and times.
@@ -25,24 +29,37 @@ type WriteOptions struct {
 //
 // The folder appears complete or not at all. It must pass CheckOutputDir.
 func WriteCellText(ctx context.Context, dir string, s Set, opts WriteOptions) error {
-	if err := s.Validate(); err != nil {
+	files, err := s.withFileNames()
+	if err != nil {
 		return err
 	}
-	files := slices.Clone(s)
-	for i, t := range files {
-		if t.Site == "" {
-			return fmt.Errorf("trace %q (index %d) has no site to name its file after", t.Name, i)
-		}
-		if site, ok := siteOfFile(t.Name); !ok || site != t.Site {
-			files[i].Name = ""
-		}
-	}
-	assignNames(files)
 	return buildFolder(dir, opts.Replace, func(staged string) error {
 		return forEach(ctx, len(files), func(i int) error {
 			return writeNewFile(filepath.Join(staged, files[i].Name), formatCellText(files[i], opts.MarkDummies))
 		})
 	})
+}
+
+// withFileNames returns the set with unique names that give the sites.
+func (s Set) withFileNames() (Set, error) {
+	if err := s.checkWritable(); err != nil {
+		return nil, err
+	}
+	files := slices.Clone(s)
+	for i, t := range files {
+		if site, ok := siteOfFile(t.Name); !ok || site != t.Site {
+			files[i].Name = ""
+		}
+	}
+	assignNames(files)
+	return files, nil
+}
+
+func (s Set) checkWritable() error {
+	if i := slices.IndexFunc(s, func(t Trace) bool { return t.Site == "" }); i >= 0 {
+		return fmt.Errorf("trace %q (index %d) has no site", s[i].Name, i)
+	}
+	return s.Validate()
 }
 
 // writeNewFile fails rather than overwrite, which two names that differ in case would do on some file systems.

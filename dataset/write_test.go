@@ -16,7 +16,7 @@ import (
 var defended = Set{
 	{Name: "0-0.cell", Site: "0", Directions: []Direction{1, -1, 1}, Times: []float64{2, 2, 2.5}, Dummy: []bool{false, true, false}},
 	{Name: "1-0", Site: "1", Directions: []Direction{1, -1}, Dummy: []bool{false, true}},
-	{Name: "5", Site: Unmonitored, Times: []float64{}},
+	{Name: "5", Site: Unmonitored, Directions: []Direction{}, Times: []float64{}},
 }
 
 func TestWrittenText(t *testing.T) {

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"net/netip"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,56 +13,67 @@ import (
 )
 
 func (a *app) dataCommand() *cobra.Command {
-	return commandGroup("data", "Work with data sets", a.dataInfoCommand())
+	return commandGroup("data", "Describe, convert and split data sets", a.dataInfoCommand(), a.dataConvertCommand(), a.dataSplitCommand())
 }
 
-type dataInfo struct {
-	dataset.Summary
-	Sources []dataset.Source `json:"sources"`
-}
+// readerKey finds the command's *dataset.Reader in its context, so that every load of a command obeys its flags.
+type readerKey struct{}
 
-func (a *app) dataInfoCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "info PATH...",
-		Short: "Describe a data set",
-		Long:  "Describe a data set: a folder, a file, or the X file of a pair. Several paths are joined into one set.",
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			if len(paths) == 0 {
-				return usageError(cmd, errors.New("give the path of a data set"))
-			}
-			set, sources, err := a.loadSources(cmd.Context(), paths)
-			if err != nil {
-				return err
-			}
-			info := dataInfo{set.Summary(), sources}
-			return a.print(info, info.table())
-		},
+func readerOf(ctx context.Context) dataset.Reader {
+	if reader, ok := ctx.Value(readerKey{}).(*dataset.Reader); ok {
+		return *reader
 	}
+	return dataset.Reader{}
+}
+
+// addReadFlags adds --format and --level. It takes the command's PreRun.
+func addReadFlags(cmd *cobra.Command) *dataset.Reader {
+	reader := new(dataset.Reader)
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
+		cmd.SetContext(context.WithValue(cmd.Context(), readerKey{}, reader))
+	}
+	formats := namesOf(dataset.Formats())
+	cmd.Flags().Var(choice{(*string)(&reader.Format), formats}, "format",
+		"read the data as `FORMAT`, whatever its content suggests: "+strings.Join(formats, ", "))
+	addChoiceFlag(cmd, (*string)(&reader.Level), "level", "what a capture is turned into", string(dataset.Cells), string(dataset.Packets))
+	return reader
+}
+
+// addAllReadFlags also adds the rarer choices, which the other commands leave to frugal data convert.
+func addAllReadFlags(cmd *cobra.Command) {
+	reader, flags := addReadFlags(cmd), cmd.Flags()
+	flags.Func("guard", "read a capture's connections to `ADDRESS[:PORT]`; may be repeated (default: found by their traffic)", func(text string) error {
+		guard, err := netip.ParseAddrPort(text)
+		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
+			guard = netip.AddrPortFrom(address, 0)
+		} else if err != nil {
+			return errors.New("give an IP address, with or without a port")
+		}
+		reader.Guards = append(reader.Guards, guard)
+		return nil
+	})
+	flags.BoolVar(&reader.DropSendmes, "drop-sendmes", false, "leave a capture's probable SENDME cells out")
+	flags.IntVar(&reader.PagesPerSite, "pages-per-site", 0, "take the labels for page numbers, `N` to a site (10 in BigEnough and Goodenough)")
+	flags.StringVar(&reader.Unmonitored, "unmonitored", "", "the `LABEL` that the set gives its unmonitored traces")
 	addThreadsFlag(cmd, new(int))
-	return cmd
 }
 
-func (d dataInfo) table() table {
-	var rows table
-	for _, source := range d.Sources {
-		rows = append(rows, []string{"source", fmt.Sprintf("%s (%s)", source.Path, source.Format)})
+func namesOf[T ~string](values []T) []string {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = string(value)
 	}
-	times := "no"
-	if d.HasTimes {
-		times = "yes"
+	return names
+}
+
+// needPaths is the Args of a command that takes at least n paths.
+func needPaths(n int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, paths []string) error {
+		if len(paths) < n {
+			return usageError(cmd, fmt.Errorf("give %s", what))
+		}
+		return nil
 	}
-	return append(rows, table{
-		{"traces", strconv.Itoa(d.Traces)},
-		{"classes", strconv.Itoa(d.Classes)},
-		{"traces per site", fmt.Sprintf("%d to %d", d.MinPerSite, d.MaxPerSite)},
-		{"unmonitored traces", strconv.Itoa(d.Unmonitored)},
-		{"failed loads", fmt.Sprintf("%d (under %d cells)", d.FailedLoads, dataset.MinCells)},
-		{"cells", strconv.Itoa(d.Cells)},
-		{"outgoing cells", strconv.Itoa(d.OutgoingCells)},
-		{"marked dummies", strconv.Itoa(d.DummyCells)},
-		{"cells per trace", fmt.Sprintf("%d to %d, median %d", d.MinLength, d.MaxLength, d.MedianLength)},
-		{"times", times},
-	}...)
 }
 
 // loadData reads and joins the sets of --data.
@@ -75,7 +87,12 @@ func (a *app) loadData(ctx context.Context, paths []string) (dataset.Set, error)
 
 // loadSources reads the sets and tells the user what was left out of them or guessed.
 func (a *app) loadSources(ctx context.Context, paths []string) (dataset.Set, []dataset.Source, error) {
-	set, sources, err := dataset.LoadSources(ctx, paths...)
+	set, sources, err := readerOf(ctx).Load(ctx, paths...)
+	a.logSources(sources)
+	return set, sources, err
+}
+
+func (a *app) logSources(sources []dataset.Source) {
 	for _, source := range sources {
 		for _, note := range source.Notes {
 			a.log.Info(source.Path + ": " + note)
@@ -85,5 +102,4 @@ func (a *app) loadSources(ctx context.Context, paths []string) (dataset.Set, []d
 			a.log.Warn(source.Path+": not everything was read", "skipped", len(source.Skipped), "first", first.Name, "reason", first.Reason)
 		}
 	}
-	return set, sources, err
 }

@@ -19,10 +19,11 @@ const (
 	threadsFlag = "threads"
 )
 
-// addDataFlag adds the required --data. Commas do not split it, since paths may contain them.
+// addDataFlag adds the required --data, and the flags that say how it is read. Commas do not split it, since paths may contain them.
 func addDataFlag(cmd *cobra.Command, paths *[]string) {
 	cmd.Flags().StringArrayVar(paths, "data", nil, "the data set at `PATH`; repeat to join sets (required)")
 	_ = cmd.MarkFlagRequired("data") // fails only for a flag that does not exist
+	addReadFlags(cmd)
 }
 
 func addRequiredFlag(cmd *cobra.Command, value *string, name, usage string) {

@@ -1,8 +1,7 @@
-// Package npy reads NumPy arrays row by row, without holding them in memory, and writes float32 matrices.
+// Package npy reads NumPy arrays row by row, without holding them in memory, and writes them.
 package npy
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"math"
@@ -77,8 +76,12 @@ func (a *Array) Count() int { return a.count }
 
 // ReadAll returns the data as it is stored.
 func (a *Array) ReadAll() ([]byte, error) {
-	raw := make([]byte, a.count*a.DType.Size)
-	return raw, a.scan(1, raw, func(int) error { return nil })
+	var all []byte
+	err := a.scan(1, a.count*a.DType.Size, func(_ int, raw []byte) error {
+		all = raw
+		return nil
+	})
+	return all, err
 }
 
 // Rows calls visit with the elements under each value of the first index. The bytes are valid only during the call.
@@ -90,8 +93,7 @@ func (a *Array) Rows(visit func(raw []byte) error) error {
 	if a.Fortran && width > 1 {
 		return a.transposedRows(width, visit)
 	}
-	row := make([]byte, width*a.DType.Size)
-	return a.scan(a.Len(), row, func(int) error { return visit(row) })
+	return a.scan(a.Len(), width*a.DType.Size, func(_ int, row []byte) error { return visit(row) })
 }
 
 // transposedRows gathers rows from data that is stored by column. The source cannot seek, so it is read once per byte
@@ -99,10 +101,10 @@ func (a *Array) Rows(visit func(raw []byte) error) error {
 func (a *Array) transposedRows(width int, visit func(raw []byte) error) error {
 	size, rows := a.DType.Size, a.Len()
 	rowBytes, perPass := width*size, (rows+size-1)/size
-	column, block := make([]byte, rows*size), make([]byte, perPass*rowBytes)
+	block := make([]byte, perPass*rowBytes)
 	for first := 0; first < rows; first += perPass {
 		n := min(perPass, rows-first)
-		err := a.scan(width, column, func(j int) error {
+		err := a.scan(width, rows*size, func(j int, column []byte) error {
 			for i := range n {
 				copy(block[i*rowBytes+j*size:][:size], column[(first+i)*size:])
 			}
@@ -118,31 +120,4 @@ func (a *Array) transposedRows(width int, visit func(raw []byte) error) error {
 		}
 	}
 	return nil
-}
-
-// scan reads the data as n pieces, each into buf, and calls filled after each.
-func (a *Array) scan(n int, buf []byte, filled func(i int) error) error {
-	source, err := a.open()
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	r := io.Reader(source)
-	if n > 1 {
-		r = bufio.NewReaderSize(source, min(n*len(buf), 1<<18))
-	}
-	if _, err := io.CopyN(io.Discard, r, a.offset); err != nil {
-		return fmt.Errorf("reading the header: %w", err)
-	}
-	for i := range n {
-		if _, err := io.ReadFull(r, buf); err != nil {
-			return fmt.Errorf("truncated or damaged after %d of %d bytes of data: %w", i*len(buf), n*len(buf), err)
-		}
-		if err := filled(i); err != nil {
-			return err
-		}
-	}
-	// A zip member checks its checksum only when it is read to the end.
-	_, err = io.Copy(io.Discard, r)
-	return err
 }

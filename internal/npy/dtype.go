@@ -7,7 +7,6 @@ import (
 	"math"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/x448/float16"
 )
@@ -58,11 +57,11 @@ func (t DType) Text(raw []byte) string {
 	if t.Kind == Bytes {
 		return string(bytes.TrimRight(raw, "\x00"))
 	}
-	runes := make([]rune, len(raw)/4)
+	runes := make([]rune, (len(bytes.TrimRight(raw, "\x00"))+3)/4)
 	for i := range runes {
 		runes[i] = rune(t.bits(raw[4*i : 4*i+4]))
 	}
-	return strings.TrimRight(string(runes), "\x00")
+	return string(runes)
 }
 
 // Decode converts the elements in raw, which must be of a numeric type. It reuses the memory of buf.
@@ -81,6 +80,10 @@ func Decode[F float32 | float64](buf []F, t DType, raw []byte) []F {
 	case DType{Kind: Int, Size: 2}:
 		for i := range buf {
 			buf[i] = F(int16(binary.LittleEndian.Uint16(raw[2*i:])))
+		}
+	case DType{Kind: Int, Size: 8}:
+		for i := range buf {
+			buf[i] = F(int64(binary.LittleEndian.Uint64(raw[8*i:])))
 		}
 	case DType{Kind: Float, Size: 4}:
 		for i := range buf {

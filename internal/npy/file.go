@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -74,19 +73,4 @@ func parseHeader(text string) (Header, error) {
 		h.Shape = append(h.Shape, size)
 	}
 	return h, nil
-}
-
-// WriteFloat32 writes a row-major matrix as an npy file.
-func WriteFloat32(w io.Writer, rows, cols int, data []float32) error {
-	if count, ok := Count([]int{rows, cols}, math.MaxInt); !ok || count != len(data) {
-		return fmt.Errorf("npy: %d values do not fill %d rows of %d", len(data), rows, cols)
-	}
-	const leadBytes, alignment = len(Magic) + 4, 64
-	text := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d), }", rows, cols)
-	text += strings.Repeat(" ", alignment-1-(leadBytes+len(text))%alignment) + "\n"
-	header := binary.LittleEndian.AppendUint16([]byte(Magic+"\x01\x00"), uint16(len(text)))
-	if _, err := w.Write(append(header, text...)); err != nil {
-		return err
-	}
-	return binary.Write(w, binary.LittleEndian, data)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +24,70 @@ func TestWriteFloat32GivesNumPysOwnBytes(t *testing.T) {
 
 	require.ErrorContains(t, npy.WriteFloat32(&got, 2, 3, make([]float32, 5)), "5 values do not fill 2 rows of 3")
 	assert.Error(t, npy.WriteFloat32(&got, -1, -1, make([]float32, 1)))
+}
+
+func TestVectorsAreNumPysOwnBytes(t *testing.T) {
+	var integers, texts bytes.Buffer
+	require.NoError(t, npy.WriteInt64(&integers, []int64{2, 0, 2}))
+	require.NoError(t, npy.WriteStrings(&texts, []string{"é.example", ""}))
+	for name, got := range map[string][]byte{"integers": integers.Bytes(), "strings": texts.Bytes()} {
+		want, err := os.ReadFile("../../testdata/dataset/written/" + name + ".npy")
+		require.NoError(t, err)
+		assert.Equal(t, want, got, name)
+	}
+}
+
+func FuzzSignsAgreeWithDecode(f *testing.F) {
+	for _, one := range []string{"\x01", "\xff", "\x01\x00", "\x00\x00\x80\xbf", "\x00\x00\x00\x00\x00\x00\xf0\xbf"} {
+		for _, rest := range []string{"", "\x81", "\x03\x00", strings.Repeat("\x00", 600)} {
+			f.Add([]byte(strings.Repeat(one, 19) + rest))
+		}
+	}
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		for _, descr := range []string{"|i1", "<i2", "<f4", "<f8"} {
+			dtype, err := npy.ParseDType(descr)
+			require.NoError(t, err)
+			whole := raw[:len(raw)/dtype.Size*dtype.Size]
+			trimmed := dtype.TrimZeros(whole)
+			require.Len(t, trimmed, (len(bytes.TrimRight(whole, "\x00"))+dtype.Size-1)/dtype.Size*dtype.Size)
+			signs, values := make([]byte, len(trimmed)/dtype.Size), npy.Decode[float64](nil, dtype, trimmed)
+			ok := dtype.Signs(signs, trimmed)
+			require.Equal(t, !slices.ContainsFunc(values, func(x float64) bool { return x != 1 && x != -1 }), ok)
+			for i := 0; ok && i < len(signs); i++ {
+				require.Equal(t, values[i], float64(int8(signs[i])))
+			}
+		}
+	})
+}
+
+func TestRowsOfManyBlocks(t *testing.T) {
+	const rows, width = 3000, 1000
+	data := make([]byte, rows*width)
+	for i := range data {
+		data[i] = byte(i / width)
+	}
+	visit := func(available int, stopAt int) (int, error) {
+		open := npy.Section(io.NewSectionReader(bytes.NewReader(data), 0, int64(available)))
+		array, err := npy.NewArray(npy.Header{DType: npy.DType{Kind: npy.Int, Size: 1}, Shape: []int{rows, width}}, open, 0, rows*width)
+		require.NoError(t, err)
+		seen := 0
+		err = array.Rows(func(raw []byte) error {
+			assert.Equal(t, data[seen*width:][:width], raw)
+			if seen++; seen == stopAt {
+				return io.ErrClosedPipe
+			}
+			return nil
+		})
+		return seen, err
+	}
+	seen, err := visit(len(data), -1)
+	require.NoError(t, err)
+	assert.Equal(t, rows, seen)
+	seen, err = visit(len(data), 500)
+	require.ErrorIs(t, err, io.ErrClosedPipe)
+	assert.Equal(t, 500, seen)
+	_, err = visit(2_000_000, -1)
+	require.ErrorContains(t, err, "declares 3000000 bytes of data, but there are 2000000")
 }
 
 func TestDecode(t *testing.T) {

@@ -26,6 +26,10 @@ func numpyGlobal(module, name string) (any, error) {
 		return function(fromBuffer), nil
 	case "_codecs.encode":
 		return function(encodeLatin1), nil
+	case "collections.defaultdict":
+		return function(func(...any) (any, error) { return types.NewDict(), nil }), nil
+	case "__builtin__.list": // a defaultdict's factory, which is never called
+		return nil, nil
 	case "__builtin__.bytes": // how protocols 0 to 2 write b""
 		return function(func(...any) (any, error) { return []byte{}, nil }), nil
 	}

@@ -19,6 +19,15 @@ func Load(r *io.SectionReader) (Value, error) {
 	return decode(r, numpyGlobal, nil)
 }
 
+// CheckHead returns the error that Load would, as far as the first bytes of a file tell.
+func CheckHead(head []byte) error {
+	_, err := rewrite(InMemory(head))
+	if _, ok := errors.AsType[truncatedError](err); ok {
+		return nil
+	}
+	return err
+}
+
 // function is a Python callable, as gopickle calls it.
 type function func(args ...any) (any, error)
 

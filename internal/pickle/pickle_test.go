@@ -1,6 +1,8 @@
 package pickle
 
 import (
+	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,7 +47,7 @@ func TestLargeBytesStayInTheFile(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "\x80\x04\x97.", string(p.code))
 	require.Len(t, p.buffers, 1)
-	assert.EqualValues(t, 0x2000, p.buffers[0].Size())
+	assert.EqualValues(t, 0x2000, p.buffers[0].(*io.SectionReader).Size())
 }
 
 var refused = map[string]string{
@@ -53,6 +55,8 @@ var refused = map[string]string{
 	"stops unfinished after 11 bytes":                 "\x80\x04\x95\x00\x00\x00\x00\x00\x01\x00\x00",
 	"stops unfinished after 0 bytes":                  "",
 	"opcode 0xff at byte 2":                           "\x80\x02\xff",
+	"opcode 0x82 (EXT1) at byte 2":                    "\x80\x02\x82\x01.",
+	"nested deeper than the limit":                    strings.Repeat("(", 1000),
 	"holds a os.getcwd":                               "cos\ngetcwd\n(tR.",
 	"damaged pickle":                                  "(K\x01d.",
 	"3 bytes follow the end":                          "K\x01.K\x02.",
@@ -64,6 +68,33 @@ func TestRefused(t *testing.T) {
 		_, err := load(code)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestFloodsOfObjectsAreRefused(t *testing.T) {
+	for code, want := range map[string]string{"]a": "lists and dicts", "N": "without storing one"} {
+		_, err := load(strings.Repeat(code, maxContainers+1) + ".")
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestPackedNumbersReadLikeAnyOthers(t *testing.T) {
+	run := "(" + strings.Repeat("K\x01J\xff\xff\xff\xffM\x00\x02G\x3f\xe0\x00\x00\x00\x00\x00\x00", minRun) + "e"
+	code := "]" + run + "K\x07a" + run + "."
+	p, err := rewrite(InMemory([]byte(code)))
+	require.NoError(t, err)
+	assert.Len(t, p.buffers, 2)
+
+	value, err := load(code)
+	require.NoError(t, err)
+	half := slices.Repeat([]float64{1, -1, 512, 0.5}, minRun)
+	want := slices.Concat(half, []float64{7}, half)
+	numbers, _ := value.AppendNumbers(nil)
+	assert.Equal(t, want, numbers)
+	assert.Equal(t, len(want), value.Len())
+	items, _ := value.Items()
+	require.Len(t, items, len(want))
+	last, _ := items[len(items)-1].Number()
+	assert.Equal(t, 0.5, last)
 }
 
 func FuzzLoad(f *testing.F) {

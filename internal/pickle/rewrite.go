@@ -14,13 +14,20 @@ import (
 // program is a pickle in the form that gopickle reads safely and correctly.
 type program struct {
 	code []byte
-	// buffers are the large byte strings, left in the file. The code fetches them in order, as out-of-band buffers.
-	buffers []*io.SectionReader
+	// buffers are the large byte strings, left in the file, and runs of numbers.
+	// The code fetches them in order, as out-of-band buffers.
+	buffers []any
 }
 
 // The opcodes that rewrite treats specially, by their names in Python's pickletools.
 const (
+	opMark        = '('
 	opStop        = '.'
+	opAppend      = 'a'
+	opAppends     = 'e'
+	opBinFloat    = 'G'
+	opBinInt      = 'J'
+	opBinInt2     = 'M'
 	opString      = 'S'
 	opUnicode     = 'V'
 	opBinInt1     = 'K'
@@ -70,15 +77,19 @@ var operands = func() (table [256]operand) {
 // rewrite copies a pickle opcode by opcode. gopickle allocates whatever length a file declares, holds every array in
 // memory, and does not undo protocol 0's escapes; so lengths are checked, large data is left out, and text is decoded here.
 func rewrite(file *io.SectionReader) (program, error) {
-	w := rewriter{file: file, r: bufio.NewReader(io.NewSectionReader(file, 0, file.Size()))}
+	w := rewriter{file: file, r: bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 2*runBytes)}
+	var used usage
 	for {
 		start := w.offset
 		opcode, err := w.copyInstruction()
+		if err == nil {
+			err = used.count(opcode)
+		}
 		switch {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-			return program{}, fmt.Errorf("truncated pickle: it stops unfinished after %d bytes", file.Size())
+			return program{}, truncatedError{fmt.Errorf("truncated pickle: it stops unfinished after %d bytes", file.Size())}
 		case err != nil:
-			return program{}, fmt.Errorf("pickle opcode 0x%02x at byte %d: %w", opcode, start, err)
+			return program{}, fmt.Errorf("pickle opcode 0x%02x%s at byte %d: %w", opcode, missingOpcodes[opcode], start, err)
 		case opcode != opStop:
 		case w.offset < file.Size():
 			return program{}, fmt.Errorf("%d bytes follow the end of the pickle; save one object per file", file.Size()-w.offset)
@@ -88,11 +99,19 @@ func rewrite(file *io.SectionReader) (program, error) {
 	}
 }
 
+// truncatedError says that a pickle is sound as far as it goes.
+type truncatedError struct{ error }
+
+// missingOpcodes names the opcodes that Python has and that mean nothing without the program that wrote them.
+var missingOpcodes = map[byte]string{0x82: " (EXT1)", 0x83: " (EXT2)", 0x84: " (EXT4)", opNextBuffer: " (NEXT_BUFFER)"}
+
 type rewriter struct {
 	program
 	file   *io.SectionReader
 	r      *bufio.Reader
 	offset int64 // of r in file
+	// numbers is reused from run to run.
+	numbers numberRun
 }
 
 func (w *rewriter) copyInstruction() (opcode byte, err error) {
@@ -104,6 +123,8 @@ func (w *rewriter) copyInstruction() (opcode byte, err error) {
 	switch op := operands[opcode]; {
 	case !op.known:
 		err = errors.New("not supported, or the file is not a pickle")
+	case opcode == opMark && w.packNumbers(start):
+		return opAppend, nil
 	case op.count > 0:
 		err = w.copyCounted(start, op)
 	case op.lines > 0:
@@ -118,8 +139,13 @@ func (w *rewriter) copyInstruction() (opcode byte, err error) {
 }
 
 func (w *rewriter) copyBytes(n int) error {
-	w.code = append(w.code, make([]byte, n)...)
 	w.offset += int64(n)
+	if n == 1 {
+		b, err := w.r.ReadByte()
+		w.code = append(w.code, b)
+		return err
+	}
+	w.code = append(w.code, make([]byte, n)...)
 	_, err := io.ReadFull(w.r, w.code[len(w.code)-n:])
 	return err
 }
@@ -133,7 +159,7 @@ func (w *rewriter) copyCounted(start int, op operand) error {
 	length, left := binary.LittleEndian.Uint64(field[:]), w.file.Size()-w.offset
 	switch opcode := w.code[start]; {
 	case length > uint64(left):
-		return fmt.Errorf("truncated or damaged: it declares %d bytes, but only %d follow", length, left)
+		return truncatedError{fmt.Errorf("truncated or damaged: it declares %d bytes, but only %d follow", length, left)}
 	case opcode == opLong4 && length >= largeBytes: // gopickle would take quadratic time
 		return fmt.Errorf("an integer of %d bytes is too long", length)
 	case opcode == opLong1 && length == 0: // Python 2's 0L, on which gopickle panics

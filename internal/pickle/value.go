@@ -3,6 +3,8 @@ package pickle
 import (
 	"bytes"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nlpodyssey/gopickle/types"
@@ -46,12 +48,59 @@ func (v Value) Items() ([]Value, bool) {
 	return items, ok
 }
 
-// Fields returns the entries of a dict that have text for a key, in order.
+// Len returns the number of elements that Items or Array would give, and otherwise 0.
+func (v Value) Len() int {
+	if array, ok := v.Array(); ok {
+		return array.Count()
+	}
+	objects, _ := packed(v.object)
+	n := len(objects)
+	for _, object := range objects {
+		if run, ok := object.(numberRun); ok {
+			n += len(run) - 1
+		}
+	}
+	return n
+}
+
+// First returns the first element that Items would give.
+func (v Value) First() (Value, bool) {
+	objects, _ := packed(v.object)
+	if len(objects) == 0 {
+		return Value{}, false
+	}
+	if run, ok := objects[0].(numberRun); ok {
+		return Value{run[0]}, true
+	}
+	return wrap(objects[0]), true
+}
+
+// AppendNumbers appends the elements of a list or a tuple that holds only numbers.
+func (v Value) AppendNumbers(numbers []float64) ([]float64, bool) {
+	objects, ok := packed(v.object)
+	for _, object := range objects {
+		if run, isRun := object.(numberRun); isRun {
+			numbers = append(numbers, run...)
+		} else if number, isNumber := wrap(object).Number(); isNumber {
+			numbers = append(numbers, number)
+		} else {
+			return nil, false
+		}
+	}
+	return numbers, ok
+}
+
+// IsNone reports whether the object is Python's None.
+func (v Value) IsNone() bool { return v.object == nil }
+
+// Fields returns the entries of a dict that have text or a number for a key, in order.
 func (v Value) Fields() ([]Field, bool) {
 	var fields []Field
 	add := func(key, value any) {
 		if name, ok := wrap(key).Text(); ok {
 			fields = append(fields, Field{name, wrap(value)})
+		} else if number, ok := wrap(key).Number(); ok {
+			fields = append(fields, Field{strconv.FormatFloat(number, 'f', -1, 64), wrap(value)})
 		}
 	}
 	switch dict := v.object.(type) {
@@ -98,7 +147,27 @@ func (v Value) Number() (float64, bool) {
 	return 0, false
 }
 
+// sequence returns the elements of a list or a tuple.
 func sequence(object any) ([]any, bool) {
+	objects, ok := packed(object)
+	if !slices.ContainsFunc(objects, func(object any) bool { _, isRun := object.(numberRun); return isRun }) {
+		return objects, ok
+	}
+	var elements []any
+	for _, object := range objects {
+		run, isRun := object.(numberRun)
+		if !isRun {
+			elements = append(elements, object)
+		}
+		for _, number := range run {
+			elements = append(elements, number)
+		}
+	}
+	return elements, true
+}
+
+// packed is sequence with each numberRun as one element.
+func packed(object any) ([]any, bool) {
 	switch items := object.(type) {
 	case *types.List:
 		return *items, true

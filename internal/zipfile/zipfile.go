@@ -5,10 +5,12 @@ import (
 	"archive/zip"
 	"fmt"
 	"io"
+
+	"github.com/klauspost/compress/flate"
 )
 
-// MaxExpansion is the most that deflate can expand its input.
-const MaxExpansion = 1032
+// maxExpansion is the most that deflate can expand its input.
+const maxExpansion = 1032
 
 // Open reads the index of an archive of the given size.
 // It refuses one whose members declare more than the archive could hold.
@@ -17,11 +19,12 @@ func Open(r io.ReaderAt, size int64) (*zip.Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("truncated or not a zip archive (%d bytes): %w", size, err)
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard library's
 	left := uint64(size)
 	for _, member := range archive.File {
 		stored, limit := member.CompressedSize64, member.CompressedSize64
 		if member.Method != zip.Store {
-			limit *= MaxExpansion
+			limit *= maxExpansion
 		}
 		if stored > left || member.UncompressedSize64 > limit {
 			return nil, fmt.Errorf("member %q declares %d bytes packed into %d, which an archive of %d bytes cannot hold",

@@ -1,7 +1,12 @@
 """Writes the fixtures in this folder with NumPy and PyTorch themselves. The Go tests hold the expected values."""
 
+import bz2
+import collections
+import io
+import lzma
 import os
 import pickle
+import tarfile
 
 import numpy as np
 import torch
@@ -21,10 +26,14 @@ def place(path):
     return path
 
 
+def dump(path, value, protocol, opener=open):
+    with opener(place(path), "wb") as f:
+        pickle.dump(value, f, protocol)
+
+
 def pair(folder, x, y, protocol):
-    for name, value in ("X_test.pkl", x), ("y_test.pkl", y):
-        with open(place(f"{folder}/{name}"), "wb") as f:
-            pickle.dump(value, f, protocol)
+    dump(f"{folder}/X_test.pkl", x, protocol)
+    dump(f"{folder}/y_test.pkl", y, protocol)
 
 
 def npz(path, **arrays):
@@ -52,6 +61,30 @@ npz("times/float16.npz", X=SIGNED.astype("f2"), y=LABELS)
 npz("times/float32-fortran.npz", X=np.asfortranarray(SIGNED.astype("f4")), y=np.asfortranarray(ONE_HOT))
 pair("times/ragged-lists", [SIGNED[0, :4].tolist(), SIGNED[1].tolist(), []], LABELS.tolist(), 4)
 
+np.savez(place("directions/unnamed.npz"), DIRECTIONS, LABELS)
+dump("directions/tuple-protocol1", (DIRECTIONS, LABELS), 1)
+dump("directions/dict-protocol0", {"X": DIRECTIONS, "y": LABELS}, 0)
+with tarfile.open("directions/pair.tar.xz", "w:xz") as tar:
+    for name, value in ("set/y_test.pkl", LABELS), ("set/X_test.pkl", DIRECTIONS):
+        member = tarfile.TarInfo(name)
+        member.size = len(pickle.dumps(value))
+        tar.addfile(member, io.BytesIO(pickle.dumps(value)))
+dump("directions/compressed-pair/X_test.pkl.bz2", DIRECTIONS, 4, bz2.open)
+dump("directions/compressed-pair/y_test.pkl.xz", LABELS, 4, lzma.open)
+
+# AWF's files end in rows that were allocated and never filled.
+PADDED = np.pad(DIRECTIONS, ((0, 2), (0, 0)))
+npz("empty-records/text.npz", data=PADDED, labels=np.array(NAMES + ["", ""]))
+npz("empty-records/none.npz", data=PADDED, labels=np.array(NAMES + [None, b""], dtype=object))
+npz("empty-records/nan.npz", X=PADDED, y=np.append(LABELS, [np.nan, np.nan]))
+
+# BigEnough: lists of signed times by page. LONG is longer than the 1,000 elements that Python appends at once.
+LONG = [-0.0] + [(i if i % 3 else -i) / 8 for i in range(1, 1100)]
+SHORT = [0.0, -0.5]
+dump("pages/mon.pkl", {0: [LONG, SHORT], 9: [SHORT], 10: [np.array(SHORT)]}, 4)
+dump("pages/versions.pkl", collections.defaultdict(list, {7: [[SHORT, SHORT], [SHORT]]}), 2)
+dump("pages/others.pkl", [SHORT, [1, -2.5] + [3] * 40], 3)
+
 matrix = torch.arange(12.0).reshape(3, 4)
 torch.save(
     {
@@ -73,4 +106,6 @@ torch.save(
 torch.save(torch.nn.ReLU(), "torch/module.pth")
 torch.save(matrix, "torch/tensor.pth")
 torch.save({"huge": torch.zeros(1).expand(1 << 20, 1 << 20)}, "torch/huge.pth")
+np.save(place("written/integers.npy"), LABELS)
+np.save(place("written/strings.npy"), np.array(["é.example", ""]))
 np.save(place("written/matrix.npy"), np.array([[1, -2.5, 3], [0, 0.125, 6]], dtype="f4"))
