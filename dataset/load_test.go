@@ -66,7 +66,7 @@ func TestBadFolders(t *testing.T) {
 		"several data sets (all.npz, front)":                       {"all.npz": "", "front/0-0": cleanText},
 		"several data sets (test, the folders beside":              {"train/0": cleanText, "test/1": cleanText},
 		"holds both cell-text (0-0) and maybenot (0-1.log)":        {"0-0": cleanText, "0-1.log": "0,s\n"},
-		"1.log: named like":                                            {"a/0.log": "0,s\n", "a/1.log": "lost\n"},
+		"1.log: named like":                                        {"a/0.log": "0,s\n", "a/1.log": "lost\n"},
 		"1.log: named like the traces beside it, but not maybenot": {"a/0.log": "0,s\n", "a/1.log": "1\n2\n"},
 		"the same trace twice":                                     {"0-0": cleanText, "0-0.gz": gzipped(t, cleanText)},
 		"0-0 (copy): holds cells, but its name":                    {"0-0": cleanText, "0-0 (copy)": cleanText},

@@ -26,22 +26,36 @@ func readerOf(ctx context.Context) dataset.Reader {
 	return dataset.Reader{}
 }
 
-// addReadFlags adds --format and --level. It takes the command's PreRun.
+func useReader(cmd *cobra.Command, reader *dataset.Reader) {
+	cmd.SetContext(context.WithValue(cmd.Context(), readerKey{}, reader))
+}
+
+// readChoice is a flag that puts its reader to use when it is given, which leaves the command's hooks to the command.
+type readChoice struct {
+	choice
+	cmd    *cobra.Command
+	reader *dataset.Reader
+}
+
+func (c readChoice) Set(text string) error {
+	useReader(c.cmd, c.reader)
+	return c.choice.Set(text)
+}
+
+// addReadFlags adds --format and --level.
 func addReadFlags(cmd *cobra.Command) *dataset.Reader {
-	reader := new(dataset.Reader)
-	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
-		cmd.SetContext(context.WithValue(cmd.Context(), readerKey{}, reader))
-	}
-	formats := namesOf(dataset.Formats())
-	cmd.Flags().Var(choice{(*string)(&reader.Format), formats}, "format",
+	reader := &dataset.Reader{Level: dataset.Cells}
+	formats, levels := namesOf(dataset.Formats()), namesOf([]dataset.Level{dataset.Cells, dataset.Packets})
+	cmd.Flags().Var(readChoice{choice{(*string)(&reader.Format), formats}, cmd, reader}, "format",
 		"read the data as `FORMAT`, whatever its content suggests: "+strings.Join(formats, ", "))
-	addChoiceFlag(cmd, (*string)(&reader.Level), "level", "what a capture is turned into", string(dataset.Cells), string(dataset.Packets))
+	cmd.Flags().Var(readChoice{choice{(*string)(&reader.Level), levels}, cmd, reader}, "level", "what a capture is turned into")
 	return reader
 }
 
 // addAllReadFlags also adds the rarer choices, which the other commands leave to frugal data convert.
 func addAllReadFlags(cmd *cobra.Command) {
 	reader, flags := addReadFlags(cmd), cmd.Flags()
+	cmd.PreRun = func(*cobra.Command, []string) { useReader(cmd, reader) }
 	flags.Func("guard", "read a capture's connections to `ADDRESS[:PORT]`; may be repeated (default: found by their traffic)", func(text string) error {
 		guard, err := netip.ParseAddrPort(text)
 		if address, addressErr := netip.ParseAddr(text); addressErr == nil {

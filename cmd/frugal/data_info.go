@@ -7,12 +7,17 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/frugal"
 	"github.com/frugal-wf/frugal/internal/atomicfile"
 	"github.com/frugal-wf/frugal/internal/traceplot"
+	"github.com/frugal-wf/frugal/online"
 )
 
 type dataInfoFlags struct {
@@ -26,7 +31,11 @@ type dataInfo struct {
 	Format           dataset.Format `json:"format"`
 	Level            dataset.Level  `json:"level"`
 	UnmonitoredShare float64        `json:"unmonitored_share"`
-	Plot             string         `json:"plot,omitempty"`
+	// Attacks and Defenses can run on the set, and those in NeedTimes could if it had times.
+	Attacks   []string `json:"attacks"`
+	Defenses  []string `json:"defenses"`
+	NeedTimes []string `json:"need_times"`
+	Plot      string   `json:"plot,omitempty"`
 }
 
 func (a *app) dataInfoCommand() *cobra.Command {
@@ -68,6 +77,7 @@ func (a *app) dataInfo(ctx context.Context, paths []string, flags dataInfoFlags)
 		Description: description, Format: first.Format, Level: first.Level, Plot: flags.plot.path,
 		UnmonitoredShare: float64(description.Unmonitored) / float64(description.Traces),
 	}
+	info.findMethods(a.catalogue(frugal.Compute{}))
 	if flags.plot.path != "" {
 		t, err := chooseTrace(info.Set, flags.trace)
 		if err != nil {
@@ -79,6 +89,32 @@ func (a *app) dataInfo(ctx context.Context, paths []string, flags dataInfoFlags)
 		}
 	}
 	return a.print(info, info.table())
+}
+
+func (d *dataInfo) findMethods(catalogue defenses.Catalogue) {
+	d.Attacks, d.Defenses, d.NeedTimes = []string{}, []string{}, []string{}
+	if slices.ContainsFunc(d.Sources, func(s dataset.Source) bool { return s.Unusable != "" }) {
+		return
+	}
+	add := func(list *[]string, name string, needsTimes bool) {
+		if needsTimes && !d.HasTimes {
+			list = &d.NeedTimes
+		}
+		*list = append(*list, name)
+	}
+	for _, name := range attacks.Names() {
+		add(&d.Attacks, name, attacks.NeedsTimes(name))
+	}
+	add(&d.Defenses, frugal.FileKind, false) // it has no name in the catalogue, and sees directions alone
+	for _, name := range catalogue.Names() {
+		// A defence that must be trained first cannot be opened and asked. Only FRUGAL's own runs without a clock.
+		needsTimes := name != online.FrugalKind
+		if defense, err := catalogue.Open(name); err == nil {
+			traits := defenses.TraitsOf(defense)
+			needsTimes = !traits.WholeTrace && !traits.Untimed
+		}
+		add(&d.Defenses, name, needsTimes)
+	}
 }
 
 // chooseTrace returns the trace with the name, or else the first good one of the site with the name, or of any.
@@ -121,6 +157,13 @@ func (d dataInfo) table() table {
 		add("times", "%s", map[bool]string{true: "yes", false: "no"}[d.HasTimes])
 		add("failed loads", "%d (under %d %s)", d.FailedLoads, dataset.MinCells, unit)
 		add("duplicate loads", "%d", d.DuplicateLoads)
+	}
+	if len(d.Defenses) > 0 {
+		add("attacks", "%s", strings.Join(d.Attacks, ", "))
+		add("defences", "%s", strings.Join(d.Defenses, ", "))
+	}
+	if len(d.NeedTimes) > 0 {
+		add("need times", "%s", strings.Join(d.NeedTimes, ", "))
 	}
 	for _, source := range d.Sources {
 		if source.Unusable != "" {

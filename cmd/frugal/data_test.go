@@ -1,8 +1,10 @@
 package main
 
 import (
+	"io"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/capture/capturetest"
 	"github.com/frugal-wf/frugal/internal/npy"
 )
@@ -20,6 +23,21 @@ func TestDataInfo(t *testing.T) {
 	assert.Subset(t, succeedJSON(t, "data", "info", data, "--threads", "1"),
 		map[string]any{"traces": 3.0, "classes": 2.0, "cells": 6.0, "outgoing_cells": 2.0})
 	assert.Contains(t, succeed(t, "data", "info", data), "traces              3\nclasses             2\n")
+}
+
+func TestDataInfoKnowsWhatRunsWithoutTimes(t *testing.T) {
+	assert.Empty(t, succeedJSON(t, "data", "info", folder(t, tinySet))["need_times"])
+
+	data := folder(t, map[string]string{"0-0": "1\n-1\n"})
+	info := succeedJSON(t, "data", "info", data)
+	assert.Contains(t, info["attacks"], "df")
+	assert.NotContains(t, info["attacks"], "tiktok")
+	assert.Subset(t, info["defenses"], []string{"frugal", "frugal-online", "random"})
+	assert.Subset(t, info["need_times"], []string{"tiktok", "front", "palette"})
+	for _, name := range defenses.Builtin().Names() {
+		status := run(t.Context(), []string{"defend", "--data", data, "--defense", name, "--out", t.TempDir()}, io.Discard, io.Discard)
+		assert.Equal(t, status == exitOK, slices.Contains(info["defenses"].([]any), any(name)), name)
+	}
 }
 
 func TestSkippedFilesAreReported(t *testing.T) {
@@ -47,7 +65,6 @@ func TestFormatAndLevelWorkWhereverDataIsRead(t *testing.T) {
 	check = func(cmd *cobra.Command) {
 		if cmd.Flags().Lookup("data") != nil {
 			assert.NotNil(t, cmd.Flags().Lookup("format"), cmd.CommandPath())
-			assert.Nil(t, cmd.PreRunE, "%s would not run the PreRun of addReadFlags", cmd.CommandPath())
 		}
 		for _, child := range cmd.Commands() {
 			check(child)
