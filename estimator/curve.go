@@ -49,7 +49,7 @@ func (s *space) curve(ctx context.Context, a, b *points, whole Figures) (Curve, 
 		steps = []int{4, 16} // half of the traces would add a quarter to a run that is long already
 	}
 	for _, step := range steps {
-		if points[0].References < step {
+		if points[0].References < 2*step { // with one reference of a site, Ross's estimate says little
 			break
 		}
 		thinA, thinB := a.thinned(step), b.thinned(step)

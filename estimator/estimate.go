@@ -12,6 +12,8 @@ import (
 // DefaultBaseRate is the share of visits that go to monitored sites, unless Options says otherwise.
 const DefaultBaseRate = 0.01
 
+const minBaseRate = 1e-12
+
 // Options holds the choices of an estimate. The zero value is ready to use.
 type Options struct {
 	// Distance is SquaredL2 by default.
@@ -26,6 +28,17 @@ type Options struct {
 	Product Product
 	// Progress, if set, is called as the work advances, by one goroutine at a time.
 	Progress func(done, total int)
+}
+
+// Check returns the error that an estimate would give for the options, so that a caller can find out before long work.
+func (o Options) Check() error {
+	if o.Distance != "" && o.Distance != SquaredL2 && o.Distance != Cosine {
+		return fmt.Errorf("unknown distance %q; choose %s or %s", o.Distance, SquaredL2, Cosine)
+	}
+	if o.BaseRate != 0 && !(o.BaseRate >= minBaseRate && o.BaseRate < 1) {
+		return fmt.Errorf("the base rate is %v; give a fraction from %v to below 1", o.BaseRate, minBaseRate)
+	}
+	return nil
 }
 
 // Figures are the estimates for one number of traces.
@@ -66,9 +79,6 @@ type Result struct {
 //
 // Time grows with the product of the sets' sizes. Beyond the sets themselves, memory grows with their number of rows only.
 func Estimate(ctx context.Context, a, b Features, options Options) (Result, error) {
-	if err := CheckBaseRate(options.BaseRate); err != nil {
-		return Result{}, err
-	}
 	s, sets, err := newSpace(options, MinTraces, a, b)
 	if err != nil {
 		return Result{}, err
@@ -87,14 +97,6 @@ func Estimate(ctx context.Context, a, b Features, options Options) (Result, erro
 		return Result{}, err
 	}
 	return result, nil
-}
-
-// CheckBaseRate reports whether Options.BaseRate may have that value, so that a caller can find out before long work.
-func CheckBaseRate(rate float64) error {
-	if !(rate >= 0 && rate < 1) {
-		return fmt.Errorf("the base rate is %v; give a fraction between 0 and 1, such as %v", rate, DefaultBaseRate)
-	}
-	return nil
 }
 
 func (s *space) figures(views [2]view) (Figures, []Site) {

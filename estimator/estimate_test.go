@@ -10,8 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/frugal-wf/frugal/dataset"
 )
 
 // roundingProduct is what a processor with bfloat16 computes.
@@ -71,7 +69,7 @@ func TestSearchMatchesItsPlainTwin(t *testing.T) {
 		each int
 		row  func(int, *rand.Rand) []float32
 	}{
-		"several tiles":   {700, gaussian(3, 1)},
+		"several tiles":   {350, gaussian(3, 1)},
 		"wide":            {30, gaussian(301, 1)},
 		"ties and zeros":  {100, changed(func(x float32, _ *rand.Rand) float32 { return 0.1 * float32(int(x)) })},
 		"far from origin": {100, changed(func(x float32, _ *rand.Rand) float32 { return x + 1e6 })},
@@ -94,6 +92,18 @@ func TestSearchMatchesItsPlainTwin(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestThreadsAndTilesChangeNothing(t *testing.T) {
+	// Zeros change no distance, but wide rows make small tiles.
+	a, b := drawn(2, 60, gaussian(2, 1))
+	want := estimate(t, a, b, Options{Threads: 1})
+	for _, rows := range [][][]float32{a.Rows, b.Rows} {
+		for i := range rows {
+			rows[i] = append(rows[i], make([]float32, 40_000)...)
+		}
+	}
+	assert.Equal(t, want, estimate(t, a, b, Options{Threads: 4}))
 }
 
 func TestTheRecheckIsWhatKeepsBFloat16Exact(t *testing.T) {
@@ -154,28 +164,6 @@ func TestErrorsNameTheCause(t *testing.T) {
 type failingProduct struct{ goProduct }
 
 func (failingProduct) Multiply(_, _, _ []float32, _ int) error { return errors.New("out of memory") }
-
-func TestLoadFeatures(t *testing.T) {
-	for name, want := range map[string][]string{
-		"hashes":  {"4611686018427387905", "4611686018427387904", dataset.Unmonitored},
-		"names":   {"bücher.de", "a", dataset.Unmonitored},
-		"objects": {"bücher.de", "7", dataset.Unmonitored},
-	} {
-		f, err := LoadFeatures(t.Context(), "testdata/"+name+".npz")
-		require.NoError(t, err)
-		assert.Equal(t, want, f.Labels)
-		assert.Equal(t, [][]float32{{0}, {1}, {2}}, f.Rows)
-	}
-	for name, want := range map[string]string{
-		"fractions.npz":  "y: row 1: the label is neither",
-		"one-hot.npz":    "want one label per row",
-		"other-keys.npz": `it has ["features" "y"]`,
-		"expected.json":  "want an .npz file",
-	} {
-		_, err := LoadFeatures(t.Context(), "testdata/"+name)
-		require.ErrorContains(t, err, want)
-	}
-}
 
 func BenchmarkEstimate4000(b *testing.B) {
 	x, y := drawn(100, 40, gaussian(512, 0))

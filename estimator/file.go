@@ -100,8 +100,8 @@ func readRows(ctx context.Context, member *zip.File) (rows [][]float32, err erro
 	if !ok || array.DType.IsText() {
 		return nil, errors.New("it holds objects or text; want numbers, in rows of one width")
 	}
-	if array.Count() > maxWidth*array.Len() {
-		return nil, fmt.Errorf("the shape %v passes the limit of %d features in a row", array.Shape, maxWidth)
+	if array.Count() == 0 || array.Count() > maxWidth*array.Len() {
+		return nil, fmt.Errorf("its shape is %v; want rows of 1 to %d features", array.Shape, maxWidth)
 	}
 	err = array.Rows(func(raw []byte) error {
 		rows = append(rows, npy.Decode[float32](nil, array.DType, raw))

@@ -21,6 +21,13 @@ type OpenWorld struct {
 	Precision float64 `json:"precision"`
 }
 
+// SetPrecision works Precision out from the rates. After averaging several estimates, it is not the mean of theirs.
+func (o *OpenWorld) SetPrecision() {
+	if o.Precision = 0; o.TPR > 0 {
+		o.Precision = o.TPR / (o.TPR + o.WrongSiteRate + o.FPR*(1-o.BaseRate)/o.BaseRate)
+	}
+}
+
 func (s *space) openWorld(views [2]view) *OpenWorld {
 	rate := cmp.Or(s.BaseRate, DefaultBaseRate)
 	mean := &OpenWorld{BaseRate: rate}
@@ -62,8 +69,6 @@ func (s *space) openWorld(views [2]view) *OpenWorld {
 		mean.MIBits += min(max(0, bits), entropyBits(priors)) / 2
 		mean.EntropyBits += entropyBits(priors) / 2
 	}
-	if mean.TPR > 0 {
-		mean.Precision = mean.TPR / (mean.TPR + mean.WrongSiteRate + mean.FPR*(1-rate)/rate)
-	}
+	mean.SetPrecision()
 	return mean
 }

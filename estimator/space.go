@@ -64,8 +64,8 @@ type space struct {
 
 // newSpace checks the sets, each of which needs least rows of every site, and returns their points.
 func newSpace(options Options, least int, sets ...Features) (*space, []*points, error) {
-	if d := options.Distance; d != "" && d != SquaredL2 && d != Cosine {
-		return nil, nil, fmt.Errorf("unknown distance %q; choose %s or %s", d, SquaredL2, Cosine)
+	if err := options.Check(); err != nil {
+		return nil, nil, err
 	}
 	if options.Product == nil {
 		options.Product = goProduct{}

@@ -9,7 +9,7 @@ import (
 	"github.com/frugal-wf/frugal/estimator"
 )
 
-// listedRows is how many sites or features the text shows. JSON has them all.
+// listedRows is how many sites the text shows. JSON has them all.
 const listedRows = 10
 
 func bits(leak float64) string { return fmt.Sprintf("%.3f bits", leak) }
@@ -17,7 +17,7 @@ func bits(leak float64) string { return fmt.Sprintf("%.3f bits", leak) }
 func leakOf(leak, entropy float64) string { return fmt.Sprintf("%.3f of %s", leak, bits(entropy)) }
 
 // explainEstimate warns of figures that may flatter, and returns the text that follows them.
-func (a *app) explainEstimate(r estimator.Result) table {
+func (a *app) explainEstimate(r estimator.Result, curveHeading string) table {
 	settled, consistent := "yes", "agrees"
 	if !r.Settled {
 		settled = "no: more traces may show less security"
@@ -31,7 +31,7 @@ func (a *app) explainEstimate(r estimator.Result) table {
 		{"leak that the error allows", fmt.Sprintf("%.3f to %s (%s)", r.Bounds.FanoBits, bits(r.Bounds.KovalevskijBits), consistent)},
 		{"settled", settled},
 		{},
-		{"traces", "references per site", "Bayes error", "leak"},
+		{curveHeading, "references per site", "Bayes error", "leak"},
 	}
 	for _, p := range r.Points {
 		text = append(text, []string{strconv.Itoa(p.Traces), strconv.Itoa(p.References), percent(p.BER), bits(p.MIBits)})

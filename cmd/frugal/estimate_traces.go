@@ -1,0 +1,127 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/estimator"
+	"github.com/frugal-wf/frugal/estimator/deep"
+)
+
+func (a *app) estimateTraces(ctx context.Context, flags estimateFlags) error {
+	defense, err := a.catalogue(flags.compute).Open(flags.spec)
+	if err != nil {
+		return err
+	}
+	traces, err := a.loadData(ctx, flags.data)
+	if err != nil {
+		return err
+	}
+	if flags.method == methodDeepSE {
+		return a.estimateDeep(ctx, flags, traces, defense)
+	}
+	options, err := a.estimatorOptions(flags)
+	if err != nil {
+		return err
+	}
+	draw := a.draw(flags.seed, flags.compute)
+	draw.Link = flags.link
+	traces, applied, err := deep.Defend(ctx, defense, traces, draw)
+	if err != nil {
+		return err
+	}
+	if flags.method == methodWFES {
+		return a.estimateWFES(ctx, traces, applied, options)
+	}
+	return a.estimateWeFDE(ctx, traces, applied, options)
+}
+
+func (a *app) estimateDeep(ctx context.Context, flags estimateFlags, traces dataset.Set, defense defenses.Defense) error {
+	embeddings, err := deep.Named(flags.embeddings, flags.epochs, traces)
+	if err != nil {
+		return err
+	}
+	var epochs *progress
+	result, err := deep.Estimate(ctx, deep.Config{
+		Data: traces, Defense: defense, Link: flags.link, Embeddings: embeddings, Folds: flags.folds, SkipCurve: flags.noCurve,
+		Distance: estimator.Distance(flags.distance), BaseRate: flags.baseRate, Dir: flags.work, Seed: flags.seed, Compute: flags.compute,
+		Progress: func(p deep.Progress) {
+			if p.Epoch.Number > 0 {
+				epochs.update(int64(p.Epoch.Number), int64(p.Epoch.Of), p.Epoch.Part)
+				return
+			}
+			a.log.Info(fmt.Sprintf("fold %d of %d: training %s on %.0f %% of its traces", p.Fold, p.Folds, p.Embedding, 100*p.Share))
+			epochs = a.console.progress("epochs")
+		},
+	})
+	if err != nil {
+		return err
+	}
+	text := append(defenseRows(result.Defense), table{
+		{"folds", strconv.Itoa(len(result.Folds))},
+		{"Bayes error", fmt.Sprintf("%s ± %.1f", percent(result.BER), 100*result.BERSpread)},
+		{"leak", fmt.Sprintf("%s ± %.3f", leakOf(result.MIBits, result.Bounds.EntropyBits), result.MIBitsSpread)},
+	}...)
+	byEmbedding := table{nil, {"embedding", "Bayes error", "leak", "retrained attack's error", "seconds"}}
+	for _, e := range result.Embeddings {
+		if e.Trouble != "" {
+			a.log.Warn(e.Name + " did not learn, so its figures say nothing about a defence: " + e.Trouble)
+		}
+		byEmbedding = append(byEmbedding, []string{e.Name, percent(e.BER), bits(e.MIBits), percent(*e.AttackError), fmt.Sprintf("%.0f", e.Seconds)})
+	}
+	text = append(text, a.explainEstimate(result.Result, "traces ("+result.CurveEmbedding+", fold 1)")...)
+	return a.print(result, append(text, byEmbedding...))
+}
+
+func (a *app) estimateWFES(ctx context.Context, traces dataset.Set, applied deep.Defense, options estimator.Options) error {
+	result, err := estimator.WFES(ctx, traces, options)
+	if err != nil {
+		return err
+	}
+	text := append(defenseRows(applied), table{
+		{"Bayes error", percent(result.BER) + " (of hand-made features; learned ones often show less)"},
+		{},
+		{"features", "Bayes error", "nearest neighbour's error", "epsilon"},
+	}...)
+	for _, set := range result.FeatureSets {
+		text = append(text, []string{set.Features, percent(set.BER), percent(set.NNError), fmt.Sprintf("%.3f", set.Epsilon)})
+	}
+	return a.print(struct {
+		estimator.WFESResult
+		Defense deep.Defense `json:"defense"`
+	}{result, applied}, text)
+}
+
+func (a *app) estimateWeFDE(ctx context.Context, traces dataset.Set, applied deep.Defense, options estimator.Options) error {
+	result, err := estimator.WeFDE(ctx, traces, options)
+	if err != nil {
+		return err
+	}
+	text := append(defenseRows(applied), table{
+		{"joint leak", leakOf(result.MIBits, result.EntropyBits) + " (high for any defence)"},
+		{},
+		{"group", "its leakiest feature", "leak"},
+	}...)
+	listed := make(map[string]bool)
+	for _, feature := range result.Ranking {
+		if !listed[feature.Group] {
+			listed[feature.Group] = true
+			text = append(text, []string{feature.Group, strconv.Itoa(feature.Index), bits(feature.MIBits)})
+		}
+	}
+	return a.print(struct {
+		estimator.WeFDEResult
+		Defense deep.Defense `json:"defense"`
+	}{result, applied}, text)
+}
+
+func defenseRows(d deep.Defense) table {
+	return table{
+		{"defence", cmp.Or(d.FittedSpec, d.Name)},
+		{"overhead", fmt.Sprintf("%s bandwidth, %s time", percent(d.BandwidthOverhead), percent(d.TimeOverhead))},
+	}
+}
