@@ -3,13 +3,13 @@ package attacks
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/cgo"
+	"github.com/frugal-wf/frugal/internal/parallel"
 	"github.com/frugal-wf/frugal/internal/settings"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
@@ -62,6 +62,9 @@ type Config struct {
 	timed, imported bool
 }
 
+// maxBatchCells would take DF some 20 GB.
+const maxBatchCells = 25_000_000
+
 // resolve fills in the defaults and checks the settings.
 func (cfg *Config) resolve() error {
 	if err := settings.Resolve(cfg); err != nil {
@@ -86,6 +89,9 @@ func (cfg *Config) resolve() error {
 	}
 	cfg.Input, cfg.InputLength = cmp.Or(cfg.Input, r.input), cmp.Or(cfg.InputLength, r.cells)
 	cfg.Batch, cfg.Rate, cfg.Trees = cmp.Or(cfg.Batch, r.batch), cmp.Or(cfg.Rate, r.rate), cmp.Or(cfg.Trees, r.trees)
+	if cells := cfg.Batch * cfg.InputLength; cells > maxBatchCells {
+		return fmt.Errorf("batch times input-length is %d cells; the limit is %d", cells, maxBatchCells)
+	}
 	return nil
 }
 
@@ -111,7 +117,8 @@ func (cfg *Config) epochs(traces int) int {
 }
 
 func (cfg *Config) needsTimes() bool {
-	return cfg.Custom == nil && (recipes[cfg.Attack].needsTimes || cfg.Input == signedTimes || cfg.Input == directionsAndGaps)
+	hasMetadata := cfg.Attack == "varcnn" && cfg.Variant == original
+	return cfg.Custom == nil && (recipes[cfg.Attack].needsTimes || hasMetadata || cfg.Input == signedTimes || cfg.Input == directionsAndGaps)
 }
 
 // readsTimes is needsTimes, or true for an attack that reads whatever the traces have, if they have times.
@@ -119,12 +126,7 @@ func (cfg *Config) readsTimes() bool {
 	return cfg.needsTimes() || cfg.Custom == nil && cfg.timed && recipes[cfg.Attack].likesTimes
 }
 
-func (cfg *Config) threads() int {
-	if cfg.Compute.Threads > 0 {
-		return cfg.Compute.Threads
-	}
-	return runtime.GOMAXPROCS(0)
-}
+func (cfg *Config) threads() int { return parallel.Threads(cfg.Compute.Threads) }
 
 // build makes the untrained attack that a resolved config describes.
 func (cfg *Config) build(sites []string) (learner, error) {

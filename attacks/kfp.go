@@ -3,11 +3,13 @@ package attacks
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/features"
 	"github.com/frugal-wf/frugal/internal/modelfile"
+	"github.com/frugal-wf/frugal/internal/parallel"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
@@ -52,22 +54,25 @@ func (f *fingerprints) index(ctx context.Context) error {
 		return err
 	}
 	f.byTree = make([][]leafExample, len(leaves[0]))
-	inParallel(len(f.byTree), f.cfg.threads(), func(tree int) {
+	return parallel.For(ctx, len(f.byTree), f.cfg.threads(), func(tree int) error {
 		list := make([]leafExample, len(leaves))
 		for example := range list {
 			list[example] = leafExample{leaves[example][tree], int32(example)}
 		}
 		slices.SortFunc(list, func(a, b leafExample) int { return cmp.Compare(a.leaf, b.leaf) })
 		f.byTree[tree] = list
+		return nil
 	})
-	return nil
 }
 
 // Logits gives the neighbours' answer just over half of the probability. The forest shares out the rest, so that
 // thresholds and ranks mean something.
 func (f *fingerprints) Logits(ctx context.Context, traces dataset.Set) ([][]float32, error) {
 	const answerShare = 0.51
-	rows := f.rows(traces)
+	rows, err := f.rows(ctx, traces)
+	if err != nil {
+		return nil, err
+	}
 	probabilities, err := f.forest.Probabilities(ctx, rows, f.cfg.threads())
 	if err != nil {
 		return nil, err
@@ -76,13 +81,14 @@ func (f *fingerprints) Logits(ctx context.Context, traces dataset.Set) ([][]floa
 	if err != nil {
 		return nil, err
 	}
-	inParallel(len(rows), f.cfg.threads(), func(i int) {
+	err = parallel.For(ctx, len(rows), f.cfg.threads(), func(i int) error {
 		for site := range probabilities[i] {
 			probabilities[i][site] *= 1 - answerShare
 		}
 		probabilities[i][f.answer(leaves[i])] += answerShare
+		return nil
 	})
-	return f.logarithms(probabilities), nil
+	return f.logarithms(probabilities), err
 }
 
 // answer returns the class that the nearest examples agree on. Those that share no leaf with the trace have no say.
@@ -94,8 +100,8 @@ func (f *fingerprints) answer(leaves []int32) int {
 			shared[list[at].example]++
 		}
 	}
-	answer := f.unmonitored
-	for rank := range cmp.Or(f.cfg.Neighbours, kfpNeighbours) {
+	answer := f.unmonitored // no more neighbours can agree than a site has shots
+	for rank := range min(cmp.Or(f.cfg.Neighbours, kfpNeighbours), cmp.Or(f.cfg.Shots, math.MaxInt)) {
 		nearest := slices.Index(shared, slices.Max(shared))
 		if shared[nearest] == 0 {
 			break

@@ -14,10 +14,7 @@ const simpleTrees, simpleTraces = 16, 8000
 
 // checkLearning flags a run that failed, since its low accuracy would pass for a strong defence.
 func (m *Model) checkLearning(ctx context.Context, task Task) (err error) {
-	report, chance := &m.report, 0.0
-	for _, traces := range task.training.BySite() {
-		chance = max(chance, float64(len(traces))/float64(len(task.training)))
-	}
+	report := &m.report
 	task.training, task.Defended = spreadSample(task.training, simpleTraces), false
 	judged := task.Validation
 	if len(judged) == 0 { // a model that cannot even name the traces that it saw has not learned
@@ -39,7 +36,16 @@ func (m *Model) checkLearning(ctx context.Context, task Task) (err error) {
 		}
 		report.ValidationAccuracy = accuracy
 	}
-	report.Trouble = diagnose(accuracy, report.SimpleAccuracy, chance, len(judged))
+	// A mean over sites is as certain as a plain mean over this many traces.
+	sites, spread := judged.BySite(), 0.0
+	for _, site := range judged.Sites() {
+		spread += 1 / float64(len(sites[site]))
+	}
+	count := float64(len(sites))
+	report.Trouble = diagnose(accuracy, report.SimpleAccuracy, 1/max(count, 2), count*count/spread)
+	if report.Trouble == "" && accuracy < report.SimpleAccuracy && lossIsFlat(report.Epochs) {
+		report.Trouble = "its training loss stayed flat"
+	}
 	report.Learned = report.Trouble == ""
 	return nil
 }
@@ -54,17 +60,30 @@ func (m *Model) accuracy(ctx context.Context, c Classifier, traces dataset.Set) 
 	return accuracy, err
 }
 
+// lossIsFlat reports whether there were epochs to compare, and no network's loss fell by a hundredth.
+func lossIsFlat(epochs []Epoch) (flat bool) {
+	first := map[string]float64{}
+	for _, e := range epochs {
+		if e.Number == 1 {
+			first[e.Part] = e.Loss
+		} else if flat = true; e.Loss < 0.99*first[e.Part] {
+			return false
+		}
+	}
+	return flat
+}
+
 // diagnose says what is wrong with an accuracy on so many traces, if anything.
-func diagnose(accuracy, simple, chance float64, traces int) string {
+func diagnose(accuracy, simple, chance, traces float64) string {
 	// Three standard errors, since the best of many epochs is lucky too. A perfect score passes on any number of traces.
 	beats := func(share, level float64) bool {
-		return share >= min(1, level+3*math.Sqrt(level*(1-level)/float64(traces)))
+		return share >= min(1, level+3*math.Sqrt(level*(1-level)/traces))
 	}
 	switch {
 	case beats(simple, max(accuracy, chance)) && (accuracy-chance < (simple-chance)/2 || !beats(accuracy, chance)):
 		return fmt.Sprintf("it scores %.1f %% where a few trees over totals score %.1f %%", 100*accuracy, 100*simple)
 	case !beats(accuracy, chance):
-		return "it does no better than naming the commonest site"
+		return "it does no better than guessing"
 	}
 	return ""
 }

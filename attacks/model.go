@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/cgo"
@@ -25,6 +26,9 @@ type Model struct {
 func newModel(attack learner, cfg *Config, sites []string, report Report) *Model {
 	cfg.Data, cfg.Pretraining, cfg.Defense, cfg.Progress = nil, nil, nil, nil
 	model := &Model{attack: attack, labels: supervised.NewLabels(sites), config: cfg, report: report}
+	if last := len(sites) - 1; report.Imported && len(sites) > 1 && sites[last] == dataset.Unmonitored && !slices.Contains(sites, strconv.Itoa(last)) {
+		model.labels.Alias(strconv.Itoa(last), last) // WFlib's files number the unmonitored class like any other
+	}
 	if network, is := attack.(oneNetwork); is {
 		model.networkHolder = supervised.Hold(network.classifying())
 	}

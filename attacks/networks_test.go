@@ -13,6 +13,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/cgo"
 	"github.com/frugal-wf/frugal/internal/reference"
+	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
 func referenceTraces() (traces dataset.Set) {
@@ -27,8 +28,7 @@ func pyTorchOutputs(t *testing.T) map[string][][]float64 {
 }
 
 // buildNetworks builds "attack/variant", and returns its networks too.
-func buildNetworks(t *testing.T, name string, compute Compute, classes int) (learner, []*neural) {
-	cfg := Config{Compute: compute}
+func buildNetworks(t *testing.T, name string, cfg Config, classes int) (learner, []*neural) {
 	cfg.Attack, cfg.Variant, _ = strings.Cut(name, "/")
 	require.NoError(t, cfg.resolve())
 	sites := numberedSites(classes, false)
@@ -38,6 +38,36 @@ func buildNetworks(t *testing.T, name string, compute Compute, classes int) (lea
 	attack, err := cfg.build(sites)
 	require.NoError(t, err)
 	return attack, attack.(*ensemble).networks
+}
+
+// route is one of the ways in which processors compute. Any processor can take any of them, if slowly.
+type route struct {
+	dtype     cgo.DType
+	products  bool
+	tolerance float64
+}
+
+var routes = []route{{cgo.Float32, true, 1e-4}, {cgo.Float32, false, 1e-4}, {cgo.BFloat16, false, 0.05}}
+
+func (r route) force(n *neural) {
+	n.plan.Network.Engine.Fast, n.plan.Network.Engine.PreferProducts = r.dtype, r.products
+}
+
+// The routes order rows differently, and so drop different ones: their losses agree only roughly.
+func TestEveryRouteTakesATrainingStep(t *testing.T) {
+	traces := dataset.Synthetic(dataset.SyntheticConfig{Sites: 2, Visits: 4, MeanCells: 60})
+	for _, name := range []string{"tiktok/wflib", "awf/wflib", "rf/", "varcnn/original", "aligned/"} {
+		var losses []float64
+		for _, route := range routes {
+			cfg := Config{InputLength: 500, timed: true, Compute: Compute{Device: "cpu", Threads: 1}}
+			_, networks := buildNetworks(t, name, cfg, 2)
+			route.force(networks[0])
+			history, err := fitNetworks(t.Context(), supervised.Course{Training: traces, Epochs: 1}, networks[0])
+			require.NoError(t, err, "%s, %+v", name, route)
+			losses = append(losses, history.Epochs[0].Loss)
+		}
+		assert.InEpsilonSlice(t, []float64{losses[0], losses[0]}, losses[1:], 0.5, name)
+	}
 }
 
 func TestEveryNetworkMatchesPyTorch(t *testing.T) {
@@ -52,13 +82,13 @@ func TestEveryNetworkMatchesPyTorch(t *testing.T) {
 		for _, value := range slices.Concat(want...) {
 			scale = max(scale, math.Abs(value))
 		}
-		for precision, tolerance := range map[string]float64{"float32": 1e-4, "auto": 0.1} {
-			attack, networks := buildNetworks(t, name, Compute{Precision: precision}, 3)
-			if precision == "auto" && networks[0].plan.Network.Engine.Fast == cgo.Float32 {
-				continue
-			}
+		attack, networks := buildNetworks(t, name, Config{Compute: Compute{Device: "cpu"}}, 3)
+		for _, n := range networks {
+			reference.Fill(t, n.plan.Network.Engine, n.weights())
+		}
+		for _, route := range routes {
 			for _, n := range networks {
-				reference.Fill(t, n.plan.Network.Engine, n.weights())
+				route.force(n)
 				require.NoError(t, n.freeze())
 			}
 			apply := attack.Logits
@@ -67,7 +97,7 @@ func TestEveryNetworkMatchesPyTorch(t *testing.T) {
 			}
 			got, err := apply(t.Context(), referenceTraces())
 			require.NoError(t, err, name)
-			assert.InDeltaSlice(t, slices.Concat(want...), slices.Concat(got...), tolerance*scale, "%s, %s", name, precision)
+			assert.InDeltaSlice(t, slices.Concat(want...), slices.Concat(got...), route.tolerance*scale, "%s, %+v", name, route)
 		}
 	}
 }
@@ -77,7 +107,7 @@ func TestNetworksHaveTheirPublishedSizes(t *testing.T) {
 		"df": 3_714_783, "tiktok": 3_714_783, "df-small": 1_094_559, "tf": 1_337_536, "tf/artifact": 1_480_415, "awf": 147_295,
 		"awf/artifact": 241_535, "netclr": 1_529_055, "rf": 1_029_789, "varcnn": 8_836_959,
 	} {
-		_, networks := buildNetworks(t, name, Compute{}, 95)
+		_, networks := buildNetworks(t, name, Config{}, 95)
 		parameters := 0
 		for _, tensor := range networks[0].weights().Trainable() {
 			parameters += cgo.Count(tensor.Shape())
@@ -99,6 +129,9 @@ func TestImportFindsTheVariantAndTheClasses(t *testing.T) {
 	logits, err := model.Logits(t.Context(), referenceTraces())
 	require.NoError(t, err)
 	assert.InDeltaSlice(t, slices.Concat(pyTorchOutputs(t)["awf/artifact"]...), slices.Concat(logits...), 1e-4)
+
+	result := test(t, model, dataset.Set{{Site: "0"}, {Site: "2"}})
+	assert.NotNil(t, result.OpenWorld, "WFlib's files give unmonitored traces the last label")
 
 	for want, cfg := range map[string]Config{
 		`not a checkpoint of rf: tensor "features.20.running_var" is missing`: {Attack: "rf"},

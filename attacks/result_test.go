@@ -54,7 +54,16 @@ func TestDiagnosis(t *testing.T) {
 	assert.Empty(t, diagnose(0.9, 0.8, chance, traces))
 	assert.Empty(t, diagnose(0.6, 0.8, chance, traces), "a weaker attack has still learned")
 	assert.Empty(t, diagnose(0.05, 0.06, chance, traces))
-	assert.Contains(t, diagnose(0.012, 0.015, chance, traces), "commonest site")
+	assert.Contains(t, diagnose(0.012, 0.015, chance, traces), "guessing")
 	assert.Equal(t, "it scores 1.2 % where a few trees over totals score 30.0 %", diagnose(0.012, 0.3, chance, traces))
 	assert.Contains(t, diagnose(0.2, 0.8, chance, traces), "a few trees")
+
+	flat := []Epoch{{Part: "a", Number: 1, Loss: 4.6}, {Part: "b", Number: 1, Loss: 3}, {Part: "a", Number: 2, Loss: 4.59}, {Part: "b", Number: 2, Loss: 3.1}}
+	assert.True(t, lossIsFlat(flat))
+	assert.False(t, lossIsFlat(flat[:2]))
+	assert.False(t, lossIsFlat(append(flat, Epoch{Part: "b", Number: 3, Loss: 2})))
+
+	alwaysFirst := [][]float32{{1, 0}, {1, 0}, {1, 0}, {1, 0}}
+	accuracy, _ := supervised.Score(alwaysFirst, []int{0, 0, 0, 1})
+	assert.Equal(t, 0.5, accuracy, "naming the commonest class must not pass for learning")
 }

@@ -73,12 +73,26 @@ func (t *triplet) fit(ctx context.Context, task Task) (supervised.History, error
 	if len(t.net.cfg.Pretraining) > 0 {
 		features.training = task.pretraining
 	}
+	if err := checkTriplets(features.training); err != nil {
+		return supervised.History{}, err
+	}
 	history, err := t.net.fit(ctx, features)
 	t.net.plan.Logits = nil
 	if err != nil {
 		return history, err
 	}
 	return history, task.eachShard(ctx, 1, func(shard dataset.Set) error { return t.remember(ctx, shard) })
+}
+
+func checkTriplets(traces dataset.Set) error {
+	bySite := traces.BySite()
+	for site, own := range bySite {
+		if site != dataset.Unmonitored && len(own) > 1 && len(bySite) > 1 {
+			return nil
+		}
+	}
+	return errors.New("tf learns its features from two traces of one monitored site and one of another, and these traces have no such three; " +
+		"for one shot, give it other traces to pre-train on")
 }
 
 // inGroups reorders shuffled traces so that those of a site come tfGroup at a time.
@@ -103,7 +117,7 @@ func tripletLoss(p nn.Pass, network *supervised.Network, batch dataset.Set) cgo.
 	for anchor := range batch {
 		row := anchor * size
 		for positive := range batch {
-			if positive == anchor || batch[positive].Site != batch[anchor].Site {
+			if positive == anchor || batch[positive].Site != batch[anchor].Site || batch[anchor].Site == dataset.Unmonitored {
 				continue
 			}
 			negatives = negatives[:0]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/frugal-wf/frugal/dataset"
@@ -74,20 +75,21 @@ func (cfg *Config) newTask(ctx context.Context) (task Task, report Report, err e
 	draw := func(epoch int) defenses.Draw {
 		return defenses.Draw{Seed: cfg.Seed, Copy: epoch, Threads: cfg.Compute.Threads, Link: cfg.Link}
 	}
+	if _, undefended := defense.(defenses.None); undefended {
+		defense = nil
+	}
 	if defense != nil {
 		if defense, report.FittedSpec, err = defenses.Fit(ctx, defense, training, draw(1)); err != nil {
 			return task, report, err
 		}
 		report.RetrainedAgainst = defense.Name()
 	}
-	_, undefended := defense.(defenses.None)
 	task = Task{
-		Sites: cfg.Data.Sites(), Defended: defense != nil && !undefended, Seed: cfg.Seed, Threads: cfg.threads(),
+		Sites: cfg.Data.Sites(), Defended: defense != nil, Seed: cfg.Seed, Threads: cfg.threads(),
 		training: training, pretraining: training, progress: cfg.Progress,
 	}
-	defended := task.Defended
 	task.observe = func(ctx context.Context, traces dataset.Set, epoch int) (_ dataset.Set, err error) {
-		if defended {
+		if defense != nil {
 			traces, _, err = defenses.Apply(ctx, defense, traces, draw(epoch))
 		}
 		return observed(traces, dataset.Trace.Observed), err
@@ -106,8 +108,12 @@ func (cfg *Config) newTask(ctx context.Context) (task Task, report Report, err e
 // noteTimes records whether every trace has times, and refuses the data if the attack needs what is missing.
 func (cfg *Config) noteTimes() error {
 	err := cmp.Or(cfg.requireTimes(cfg.Data), cfg.requireTimes(cfg.Pretraining))
-	if cfg.timed = err == nil; cfg.needsTimes() {
+	if cfg.timed = err == nil; cfg.timed || cfg.needsTimes() {
 		return err
+	}
+	// Doing without the times that most traces have would weaken the attack unseen.
+	if cfg.Custom == nil && recipes[cfg.Attack].likesTimes && slices.ContainsFunc(cfg.Data, func(t dataset.Trace) bool { return len(t.Times) > 0 }) {
+		return fmt.Errorf("attack %s %w, although others have times; give it traces of one kind", cfg.Attack, supervised.RequireTimes(cfg.Data))
 	}
 	return nil
 }

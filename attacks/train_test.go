@@ -119,7 +119,8 @@ func TestTheBestEpochIsKept(t *testing.T) {
 	assert.False(t, report.Learned)
 	_, validation, err := supervised.Split(cfg.Data, 0.3, cfg.Seed)
 	require.NoError(t, err)
-	accuracy := test(t, model, validation).Accuracy
+	accuracy, err := model.accuracy(t.Context(), model, validation)
+	require.NoError(t, err)
 	assert.Equal(t, report.ValidationAccuracy, accuracy)
 	assert.Equal(t, report.Kept[0].ValidationAccuracy, accuracy)
 	for _, epoch := range report.Epochs {
@@ -175,15 +176,18 @@ func TestResultCountsFailedLoadsAndOtherSites(t *testing.T) {
 func TestBadInputIsNamed(t *testing.T) {
 	good, _ := small(t)
 	for want, spoil := range map[string]func(*Config){
-		"no traces":                 func(c *Config) { c.Data = nil },
-		`one class, "0"`:            func(c *Config) { c.Data = c.Data.BySite()["0"] },
-		"choose one of aligned":     func(c *Config) { c.Attack = "dg" },
-		"epochs: -1 is out":         func(c *Config) { c.Epochs = -1 },
-		"rate: NaN is out":          func(c *Config) { c.Rate = math.NaN() },
-		"input-length: 10 is out":   func(c *Config) { c.InputLength = 10 },
-		`has no variant "artifact"`: func(c *Config) { c.Attack, c.Variant = "tiktok", artifact },
-		`cannot take "times"`:       func(c *Config) { c.Attack, c.Input = "netclr", signedTimes },
-		"has no pre-training":       func(c *Config) { c.Pretraining = c.Data },
+		"no traces":                        func(c *Config) { c.Data = nil },
+		`one class, "0"`:                   func(c *Config) { c.Data = c.Data.BySite()["0"] },
+		"choose one of aligned":            func(c *Config) { c.Attack = "dg" },
+		"epochs: -1 is out":                func(c *Config) { c.Epochs = -1 },
+		"rate: NaN is out":                 func(c *Config) { c.Rate = math.NaN() },
+		"input-length: 10 is out":          func(c *Config) { c.InputLength = 10 },
+		`has no variant "artifact"`:        func(c *Config) { c.Attack, c.Variant = "tiktok", artifact },
+		`cannot take "times"`:              func(c *Config) { c.Attack, c.Input = "netclr", signedTimes },
+		"has no pre-training":              func(c *Config) { c.Pretraining = c.Data },
+		"although others have times":       func(c *Config) { c.Attack, c.Data = "aligned", append(withoutTimes(c.Data[:1]), c.Data[1:]...) },
+		"two traces of one monitored site": func(c *Config) { c.Attack, c.Shots = "tf", 1 },
+		"batch times input-length":         func(c *Config) { c.Batch, c.InputLength = 4096, 100_000 },
 		`"odd"`: func(c *Config) {
 			c.Data = append(c.Data, dataset.Trace{Name: "odd", Site: "0", Directions: []dataset.Direction{3}})
 		},

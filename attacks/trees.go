@@ -2,14 +2,14 @@ package attacks
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/forest"
 	"github.com/frugal-wf/frugal/internal/modelfile"
+	"github.com/frugal-wf/frugal/internal/parallel"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
@@ -35,8 +35,9 @@ func (t *trees) grow(ctx context.Context, task Task) (rows [][]float32, classes 
 	for draw := 1; draw == 1 || task.Defended && draw <= mostForestDraws && len(rows) < enoughForestRows; draw++ {
 		if err := task.eachShard(ctx, draw, func(shard dataset.Set) error {
 			shardClasses, err := t.labels.Classes(shard)
-			rows, classes = append(rows, t.rows(shard)...), append(classes, shardClasses...)
-			return err
+			shardRows, rowsErr := t.rows(ctx, shard)
+			rows, classes = append(rows, shardRows...), append(classes, shardClasses...)
+			return errors.Join(err, rowsErr)
 		}); err != nil {
 			return nil, nil, err
 		}
@@ -45,29 +46,21 @@ func (t *trees) grow(ctx context.Context, task Task) (rows [][]float32, classes 
 	return rows, classes, err
 }
 
-func (t *trees) rows(traces dataset.Set) [][]float32 {
+func (t *trees) rows(ctx context.Context, traces dataset.Set) ([][]float32, error) {
 	rows := make([][]float32, len(traces))
-	inParallel(len(traces), t.cfg.threads(), func(i int) { rows[i] = t.features(traces[i]) })
-	return rows
-}
-
-// inParallel runs jobs 0 to count − 1, which are short, on the given number of cores.
-func inParallel(count, threads int, job func(i int)) {
-	var group errgroup.Group
-	for first := range threads {
-		group.Go(func() error {
-			for i := first; i < count; i += threads {
-				job(i)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // no job can fail
+	return rows, parallel.For(ctx, len(traces), t.cfg.threads(), func(i int) error {
+		rows[i] = t.features(traces[i])
+		return nil
+	})
 }
 
 // Logits implements Classifier.
 func (t *trees) Logits(ctx context.Context, traces dataset.Set) ([][]float32, error) {
-	probabilities, err := t.forest.Probabilities(ctx, t.rows(traces), t.cfg.threads())
+	rows, err := t.rows(ctx, traces)
+	if err != nil {
+		return nil, err
+	}
+	probabilities, err := t.forest.Probabilities(ctx, rows, t.cfg.threads())
 	return t.logarithms(probabilities), err
 }
 

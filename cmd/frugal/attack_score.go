@@ -21,6 +21,7 @@ type attackTestFlags struct {
 	model, spec string
 	logits      outputFile
 	link        defenses.Link
+	linkGiven   bool
 	ratio       float64
 	seed        uint64
 	compute     attacks.Compute
@@ -51,7 +52,10 @@ func (a *app) attackTestCommand() *cobra.Command {
 		Short:   "Measure an attack's accuracy",
 		Example: "  frugal attack test --model retrained.model --data unseen --defense agent.frugal",
 		Args:    onlyFlags,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.attackTest(cmd.Context(), flags) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			flags.linkGiven = cmd.Flags().Changed("propagate") || cmd.Flags().Changed("latency")
+			return a.attackTest(cmd.Context(), flags)
+		},
 	}
 	addRequiredFlag(cmd, &flags.model, "model", "the `FILE` from frugal attack train")
 	addDataFlag(cmd, &flags.data)
@@ -78,9 +82,16 @@ func (a *app) attackTest(ctx context.Context, flags attackTestFlags) error {
 	if err != nil {
 		return err
 	}
-	report, fitted := model.Report(), ""
-	if flags.spec == model.Config().DefenseSpec { // the knob stays where the training traces put it
-		fitted = report.FittedSpec
+	report, trained, fitted := model.Report(), model.Config(), ""
+	sameSpec := flags.spec == trained.DefenseSpec || flags.spec == report.FittedSpec
+	if sameSpec { // the knob and the link stay as they were in training
+		if fitted = report.FittedSpec; !flags.linkGiven {
+			flags.link = trained.Link
+		}
+	}
+	if report.RetrainedAgainst != "" && flags.spec != "none" && (!sameSpec || flags.link != trained.Link) {
+		a.log.Warn("the attacker was retrained against another spec or link, so this accuracy may flatter the defence",
+			"trained_against", cmp.Or(trained.DefenseSpec, report.RetrainedAgainst), "propagate", trained.Link.Propagate, "latency", trained.Link.Latency)
 	}
 	defense, err := a.catalogue(flags.compute).Open(cmp.Or(fitted, flags.spec))
 	if err != nil {
@@ -125,13 +136,13 @@ func (a *app) attackTest(ctx context.Context, flags attackTestFlags) error {
 	for _, point := range result.OpenWorld {
 		out.OpenWorld = append(out.OpenWorld, operatingPoint{point, point.RPrecision(flags.ratio)})
 	}
-	return a.print(out, out.table(report, flags.ratio))
+	return a.print(out, out.table(model, flags.ratio))
 }
 
-func (r attackTestResult) table(report attacks.Report, ratio float64) table {
+func (r attackTestResult) table(model *attacks.Model, ratio float64) table {
 	rows := table{
 		{"attack", r.Attack},
-		{"attacker", attacker(report)},
+		{"attacker", attacker(model)},
 		{"defence applied", cmp.Or(r.Fitted, r.Defense)},
 		{"accuracy", fmt.Sprintf("%s (%d of %d)", percent(r.Accuracy), r.Correct, r.Traces)},
 	}

@@ -57,6 +57,11 @@ func TestTheOpenWorldAgainstAFittedDefence(t *testing.T) {
 	assert.Greater(t, tpr, 0.3)
 	assert.InDelta(t, tpr/(tpr+point["wpr"].(float64)+point["fpr"].(float64)), point["r_precision"], 1e-12)
 	assert.Contains(t, succeed(t, "attack", "test", "--model", model, "--data", data), "r-precision, r = 20")
+
+	var stdout, stderr strings.Builder
+	require.Equal(t, exitOK, run(t.Context(), []string{"attack", "test", "--model", model, "--data", data, "--defense", "front"}, &stdout, &stderr))
+	assert.Contains(t, stdout.String(), "retrained against "+spec)
+	assert.Contains(t, stderr.String(), "retrained against another spec")
 }
 
 func TestAnImportedModelTests(t *testing.T) {

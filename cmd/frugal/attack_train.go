@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -83,7 +84,7 @@ func (a *app) attackTrain(ctx context.Context, flags attackTrainFlags) (err erro
 	a.warnUnlessLearned(report)
 	text := table{
 		{"attack", model.Name()},
-		{"attacker", attacker(report)},
+		{"attacker", attacker(model)},
 	}
 	if report.FittedSpec != "" {
 		text = append(text, []string{"fitted to", report.FittedSpec})
@@ -109,12 +110,13 @@ func (a *app) warnUnlessLearned(report attacks.Report) {
 }
 
 // attacker says what an accuracy may be taken for.
-func attacker(report attacks.Report) string {
+func attacker(model *attacks.Model) string {
+	report := model.Report()
 	if report.Imported {
 		return "imported: its file does not say whether it was retrained"
 	}
 	if report.RetrainedAgainst != "" {
-		return "retrained against " + report.RetrainedAgainst
+		return "retrained against " + cmp.Or(model.Config().DefenseSpec, report.RetrainedAgainst)
 	}
 	return "not retrained: it learned from its training traces as they were given"
 }

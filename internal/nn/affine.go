@@ -37,5 +37,11 @@ func (a Affine) Forward(p Pass, x Signal) Signal {
 	if a.window == nil {
 		return x.with(p.Linear(x.Rows, weight, bias))
 	}
-	return convolve(p.Scope, x, *a.window, kernel{weight: weight, bias: bias, spread: a.spread})
+	if x = convolve(p.Scope, x, *a.window, kernel{weight: weight, bias: bias, spread: a.spread}); a.readsOneChannel() {
+		x.Rows = p.Cast(x.Rows, p.Fast)
+	}
+	return x
 }
+
+// readsOneChannel tells a network's first convolution, which reads times at full precision: at 10 s, bfloat16 has steps of 62 ms.
+func (a Affine) readsOneChannel() bool { return a.window != nil && a.weight.Shape()[2] == 1 }

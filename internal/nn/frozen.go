@@ -32,6 +32,10 @@ func (f *Frozen) copy(s *cgo.Scope, layers Sequential, dtype cgo.DType) (copied 
 						i++
 					}
 				}
+				dtype := dtype
+				if l.readsOneChannel() {
+					dtype = s.Exact
+				}
 				l.weight, l.bias = f.keep(s, l.weight, dtype), f.keep(s, l.bias, dtype)
 				if l.window != nil && tilesPay(s, *l.window, l.weight) {
 					l.spread = f.keep(s, s.Contiguous(spreadWeight(s, l.weight)), dtype)

@@ -68,7 +68,11 @@ func Values(s *cgo.Scope, traces dataset.Set, length, channels int, fill func(t 
 		input.runs = append(input.runs, runs)
 	}
 	input.runs = append(input.runs, []run{{rows: make([]int32, length)}})
-	return Signal{Rows: s.Cast(cgo.From(s, table, len(table)/channels, channels), s.Fast), layout: input, isInput: true}
+	dtype := s.Fast
+	if channels == 1 {
+		dtype = s.Exact // see Affine.readsOneChannel
+	}
+	return Signal{Rows: s.Cast(cgo.From(s, table, len(table)/channels, channels), dtype), layout: input, isInput: true}
 }
 
 // dense returns the batch with nothing shared, as [traces, length, channels].

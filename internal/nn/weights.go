@@ -1,12 +1,16 @@
 package nn
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/frugal-wf/frugal/internal/cgo"
 )
+
+// maxLayerWeights stops absurd settings, in a flag or a file, before memory does.
+const maxLayerWeights = 1 << 28
 
 // Weight is a named tensor that is part of what a model has learned.
 type Weight struct {
@@ -55,6 +59,9 @@ func (b *Builder) add(w Weight) cgo.Tensor {
 }
 
 func (b *Builder) fill(initial func() float64, shape []int) cgo.Tensor {
+	if cgo.Count(shape) > maxLayerWeights {
+		b.Scope.Check(fmt.Errorf("a layer of shape %v is past the limit of %d weights; use fewer sites or a shorter input", shape, maxLayerWeights))
+	}
 	values := make([]float32, cgo.Count(shape))
 	for i := range values {
 		values[i] = float32(initial())

@@ -37,7 +37,7 @@ type Epoch struct {
 	Of     int `json:"epochs"`
 	// Loss is the mean over the training batches.
 	Loss float64 `json:"loss"`
-	// The validation figures are zero when there are no validation traces.
+	// The validation figures are zero when there are no validation traces. Every site weighs the same in the accuracy.
 	ValidationAccuracy float64 `json:"validation_accuracy"`
 	ValidationLoss     float64 `json:"validation_loss"`
 }

@@ -21,6 +21,9 @@ func NewLabels(sites []string) Labels {
 	return labels
 }
 
+// Alias has name stand for a class too.
+func (l Labels) Alias(name string, class int) { l.classOf[name] = class }
+
 // Class returns the output that belongs to a site.
 func (l Labels) Class(site string) (class int, known bool) {
 	class, known = l.classOf[site]

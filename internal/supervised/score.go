@@ -56,14 +56,24 @@ func LogSoftmax(logits []float32) []float64 {
 	return logs
 }
 
-// Score returns the accuracy and the mean cross-entropy of logits, given the true classes.
+// Score returns the accuracy and the mean cross-entropy of logits, given the true classes. Every class weighs the same
+// in the accuracy, or always answering "unmonitored" would look good.
 func Score(logits [][]float32, classes []int) (accuracy, loss float64) {
+	if len(logits) == 0 {
+		return 0, 0
+	}
+	traces, hits := make([]float64, len(logits[0])), make([]float64, len(logits[0]))
 	for i, row := range logits {
-		if Guess(row) == classes[i] {
-			accuracy++
+		if traces[classes[i]]++; Guess(row) == classes[i] {
+			hits[classes[i]]++
 		}
 		loss -= LogSoftmax(row)[classes[i]]
 	}
-	count := float64(max(len(logits), 1))
-	return accuracy / count, loss / count
+	present := 0.0
+	for class, count := range traces {
+		if count > 0 {
+			accuracy, present = accuracy+hits[class]/count, present+1
+		}
+	}
+	return accuracy / present, loss / float64(len(logits))
 }
