@@ -60,6 +60,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.defendCommand(),
 		a.attackCommand(),
 		a.estimateCommand(),
+		a.evaluateCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(usageError)

@@ -1,0 +1,57 @@
+package evaluate
+
+import (
+	"context"
+
+	"github.com/frugal-wf/frugal/attacks"
+	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/estimator/deep"
+)
+
+// deepPlan is what all of a plan's DeepSE-WF jobs share.
+type deepPlan struct {
+	data part
+	// attacker stands for a fold's embeddings when their time is guessed.
+	attacker attacker
+}
+
+func (p *Plan) planDeep() {
+	fewest := len(p.cfg.Data)
+	for _, traces := range p.cfg.Data.BySite() {
+		fewest = min(fewest, len(traces))
+	}
+	switch {
+	case p.cfg.Protocol != Standard:
+		p.notice(NoDeepSE, "", "DeepSE-WF did not run: it belongs to the standard protocol.")
+	case fewest < deep.MinTraces:
+		p.notice(NoDeepSE, "", "DeepSE-WF did not run: it needs %d traces of every site, and one has %d.", deep.MinTraces, fewest)
+	default:
+		p.deep = &deepPlan{newPart(p.cfg.Data), attacker{config: attacks.Config{Attack: defaultAttack, Epochs: p.cfg.Epochs}}}
+	}
+}
+
+// addDeep plans DeepSE-WF for the first repeat alone, since its own five folds cover all of the data.
+func (r *run) addDeep() {
+	p, data := r.plan, r.plan.deep.data
+	k := keyOf("deepse", r.identity, data.digest, r.repeat.seed, p.cfg.Epochs, r.link(), p.float32())
+	const folds = 5
+	fold := r.training(&p.deep.attacker, r.repeat.trials[0]) // a trial has about as many traces as a fold
+	seconds := func(ctx context.Context) (float64, error) {
+		seconds, err := fold.seconds(ctx)
+		return folds * seconds, err
+	}
+	r.deep = addDefenseJob(r, step{key: k, title: "run DeepSE-WF on " + r.subject.name, stage: stageRetrainOnTrained, seconds: seconds},
+		func(ctx context.Context, d defenses.Defense) (*Leak, error) {
+			cfg := deep.Config{
+				Data: r.given(data.Set), Defense: d, Link: r.link(), SkipCurve: true, Dir: p.store.path(k, ".folds"), Seed: r.repeat.seed, Compute: p.compute,
+				Progress: func(at deep.Progress) { p.tracker.advance(k, at.Fold-1, at.Folds) },
+			}
+			var err error
+			if cfg.Embeddings, err = deep.Named(nil, p.cfg.Epochs, cfg.Data); err != nil {
+				return nil, err
+			}
+			result, err := deep.Estimate(ctx, cfg)
+			entropy := result.Bounds.EntropyBits
+			return &Leak{result.BER, min(result.MIBits, entropy), entropy, "deepse-wf", len(result.Sites)}, err
+		})
+}
