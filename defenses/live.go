@@ -3,6 +3,7 @@ package defenses
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 
@@ -89,6 +90,9 @@ type Action struct {
 	Wake float64
 }
 
+// Valid reports whether the action can be carried out. The note of the client's answer to Start must be taken off first.
+func (a Action) Valid() bool { return a.Send >= 0 && a.Wake >= 0 && (a.Note == 0 || a.Send > 0) }
+
 // Traits is what a report must say about a defence, so that unlike defences are not taken for equals.
 type Traits struct {
 	// WholeTrace means that the defence sees each load's future, and so cannot run live.
@@ -124,6 +128,17 @@ func TraitsOf(d Defense) Traits {
 		return described.Traits()
 	}
 	return Traits{WholeTrace: true}
+}
+
+// AsLive returns d as a defence that can run on a connection, or an error that says why it cannot.
+func AsLive(d Defense) (Live, error) {
+	switch d := d.(type) {
+	case Live:
+		return d, nil
+	case unfitted:
+		return nil, fmt.Errorf("defence %s: there are no traces here to fit overhead= on; give the spec that frugal defend reports for it", d.Name())
+	}
+	return nil, fmt.Errorf("defence %s needs each trace whole, so it cannot run on a connection", d.Name())
 }
 
 // NewLive makes a [Live] defence of the two functions that make its machines.

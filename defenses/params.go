@@ -115,21 +115,27 @@ func param[T any](p *Params, key string, fallback T, want string, parse func(str
 }
 
 func parseParams(settings string) (*Params, error) {
-	p := &Params{given: map[string]string{}, ranges: map[string]knob{}}
+	given, err := ParseSettings(settings)
+	return &Params{given: given, ranges: map[string]knob{}}, err
+}
+
+// ParseSettings reads the part of a spec that follows the colon.
+func ParseSettings(settings string) (map[string]string, error) {
+	given := map[string]string{}
 	if settings == "" {
-		return p, nil
+		return given, nil
 	}
 	for setting := range strings.SplitSeq(settings, ",") {
 		key, value, ok := strings.Cut(setting, "=")
 		if key = strings.TrimSpace(key); !ok || key == "" {
 			return nil, fmt.Errorf("%q is not of the form key=value", setting)
 		}
-		if _, twice := p.given[key]; twice {
+		if _, twice := given[key]; twice {
 			return nil, fmt.Errorf("key %q is given twice", key)
 		}
-		p.given[key] = strings.TrimSpace(value)
+		given[key] = strings.TrimSpace(value)
 	}
-	return p, nil
+	return given, nil
 }
 
 // unread reports the first key that was given but that the builder never asked for.

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/playback"
 )
 
 // Link is the simulated connection between client and bridge. The zero value is what published simulators assume.
@@ -78,8 +79,7 @@ func Simulate(ctx context.Context, d Live, traces dataset.Set, draw Draw) (datas
 		if traits.Label {
 			site = t.Site
 		}
-		// With a stream each, one end's draws tell nothing of the other's.
-		bridge := d.Bridge(rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64())))
+		bridge := d.Bridge(playback.BridgeRand(rng))
 		client := d.Client(site, rng)
 
 		s := simulations.Get().(*simulation)

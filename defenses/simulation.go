@@ -7,7 +7,10 @@ import (
 	"slices"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/playback"
 )
+
+var never = math.Inf(1)
 
 // simulation is one page load, replayed event by event.
 //
@@ -31,7 +34,7 @@ type simulation struct {
 
 // end is the client or the bridge.
 type end struct {
-	source
+	playback.Source
 	machine     Machine
 	started     bool
 	origin      float64 // of the machine's clock
@@ -53,13 +56,13 @@ func (s *simulation) run(t dataset.Trace, client, bridge Machine, link Link, tel
 	s.reset(t, client, bridge, link)
 	s.start(&s.client, 0)
 	for timers := 0; s.err == nil; {
-		if tellEnd && s.client.sent+s.bridge.sent == t.Len() {
+		if tellEnd && s.client.Sent+s.bridge.Sent == t.Len() {
 			tellEnd = false
 			s.post(Ended, 0)
 			s.step(&s.client, Ended, 0)
 		}
 		feeding, waking, arrives := &s.client, &s.client, never
-		if s.bridge.before(&s.client.source) {
+		if s.bridge.Before(&s.client.Source) {
 			feeding = &s.bridge
 		}
 		if s.bridge.due < s.client.due {
@@ -70,12 +73,12 @@ func (s *simulation) run(t dataset.Trace, client, bridge Machine, link Link, tel
 		}
 		// Of events at one time, timers come last, so that a slot can carry a cell that is queued just then.
 		switch {
-		case waking.due < arrives && waking.due < feeding.next:
+		case waking.due < arrives && waking.due < feeding.Next:
 			if timers++; timers > timersPerCell*s.maxCells {
 				return t, errors.New("its timers never end (or the trace has a very long pause, or times that are not in seconds)")
 			}
 			s.fire(waking)
-		case feeding.next < arrives:
+		case feeding.Next < arrives:
 			s.feed(feeding)
 		case arrives < never:
 			s.deliver()
@@ -89,22 +92,22 @@ func (s *simulation) run(t dataset.Trace, client, bridge Machine, link Link, tel
 func (s *simulation) reset(t dataset.Trace, client, bridge Machine, link Link) {
 	*s = simulation{
 		trace:     t,
-		client:    end{source: s.client.source, machine: client, due: never},
-		bridge:    end{source: s.bridge.source, machine: bridge, due: never},
+		client:    end{Source: s.client.Source, machine: client, due: never},
+		bridge:    end{Source: s.bridge.Source, machine: bridge, due: never},
 		roundTrip: 2 * link.Latency,
 		uplink:    s.uplink[:0],
 		seen:      dataset.Trace{Directions: s.seen.Directions[:0], Times: s.seen.Times[:0], Dummy: s.seen.Dummy[:0]},
 		maxCells:  t.Len() + allowedDummies(t) + spareDummies,
 	}
-	loadSources(&s.client.source, &s.bridge.source, t, link)
-	s.now = min(s.client.next, s.bridge.next)
+	playback.Load(&s.client.Source, &s.bridge.Source, t, link.Latency, link.Propagate)
+	s.now = min(s.client.Next, s.bridge.Next)
 	s.seenTime = s.now
 	s.post(Start, 0)
 }
 
 func (s *simulation) result() (dataset.Trace, error) {
 	t := s.trace
-	if out, in := s.client.waiting(), s.bridge.waiting(); s.client.sent+s.bridge.sent < t.Len() {
+	if out, in := s.client.Waiting(), s.bridge.Waiting(); s.client.Sent+s.bridge.Sent < t.Len() {
 		return t, fmt.Errorf("real cells are never sent: %d outgoing and %d incoming are waiting, and no timer is set", out, in)
 	}
 	t.Directions, t.Dummy = slices.Clone(s.seen.Directions), slices.Clone(s.seen.Dummy)
@@ -138,11 +141,11 @@ func (s *simulation) fire(e *end) {
 
 // feed queues the next real cell at e.
 func (s *simulation) feed(e *end) {
-	s.advance(e.next)
+	s.advance(e.Next)
 	// A cell recorded within the first round trip shows that the bridge was already at work.
 	s.start(e, s.greeting)
-	e.queued++
-	e.schedule(&s.peer(e).source)
+	e.Queued++
+	e.Schedule(&s.peer(e).Source)
 	s.step(e, Queued, 0)
 }
 
@@ -175,11 +178,11 @@ func (s *simulation) step(e *end, kind EventKind, note uint32) {
 	if elapsed := s.now - e.origin; elapsed > e.clock && kind != Timer {
 		e.clock = elapsed
 	}
-	action := e.machine.Step(Event{Kind: kind, Note: note, Waiting: e.waiting(), Now: e.clock})
+	action := e.machine.Step(Event{Kind: kind, Note: note, Waiting: e.Waiting(), Now: e.clock})
 	if kind == Start && e == &s.client {
 		s.greeting, action.Note = action.Note, 0
 	}
-	if action.Send < 0 || !(action.Wake >= 0) || action.Note != 0 && action.Send == 0 {
+	if !action.Valid() {
 		s.err = fmt.Errorf("a machine answered %+v: Send and Wake must be at least 0, and a Note needs a cell to carry it", action)
 		return
 	}
@@ -204,19 +207,19 @@ func (s *simulation) send(e *end, note uint32) {
 		s.seenTime = s.now
 	}
 	kind, dummy := ReceivedDummy, true
-	if e.waiting() > 0 {
-		cell := &e.cells[e.sent]
-		if cell.index > s.furthest {
-			s.furthest = cell.index
-		} else if cell.index < s.furthest && s.seenTime == cell.time {
+	if e.Waiting() > 0 {
+		cell := &e.Cells[e.Sent]
+		if cell.Index > s.furthest {
+			s.furthest = cell.Index
+		} else if cell.Index < s.furthest && s.seenTime == cell.Time {
 			// A cell that was overtaken has waited, if only for an instant, and its time must show it.
-			s.seenTime = math.Nextafter(cell.time, never)
+			s.seenTime = math.Nextafter(cell.Time, never)
 		}
-		cell.late = s.now - cell.time
-		kind, dummy = Received, isDummy(s.trace, cell.index)
-		e.sent++
-		if peer := s.peer(e); peer.next == never {
-			peer.schedule(&e.source)
+		cell.Late = s.now - cell.Time
+		kind, dummy = Received, isDummy(s.trace, cell.Index)
+		e.Sent++
+		if peer := s.peer(e); peer.Next == never {
+			peer.Schedule(&e.Source)
 		}
 	}
 	s.seen.Times, s.seen.Dummy = append(s.seen.Times, s.seenTime), append(s.seen.Dummy, dummy)
