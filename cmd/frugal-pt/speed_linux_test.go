@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// BenchmarkDownload measures one connection through a client process and a bridge process. It includes obfs4proxy if
+// that is on the PATH.
+func BenchmarkDownload(b *testing.B) {
+	b.Run("obfs4proxy", func(b *testing.B) {
+		program, err := exec.LookPath("obfs4proxy")
+		if err != nil {
+			b.Skip("obfs4proxy is not on the PATH")
+		}
+		download(b, startPair(b, program, "obfs4", ""))
+	})
+	for _, spec := range []string{"none", "front", defaultDefense, "regulator:r=10000,d=1"} {
+		b.Run(spec, func(b *testing.B) { download(b, startPair(b, self(b), transportName, option(spec))) })
+	}
+}
+
+// download reads from an endless stream for the benchmark's time, after some seconds in which a defence finds its pace.
+func download(b *testing.B, p *pair) {
+	const warmUp, block = 2 * time.Second, 32 << 10
+	near, far := p.connect(b)
+	go func() {
+		for data, err := make([]byte, 8*block), error(nil); err == nil; {
+			_, err = far.Write(data)
+		}
+	}()
+	data, total := make([]byte, block), 0
+	read := func() {
+		_, err := io.ReadFull(near, data)
+		require.NoError(b, err)
+		total += block
+	}
+	for start := time.Now(); time.Since(start) < warmUp; {
+		read()
+	}
+	before := total
+	for b.Loop() {
+		read()
+	}
+	b.ReportMetric(8*float64(total-before)/1e6/b.Elapsed().Seconds(), "Mbit/s")
+	var cpu time.Duration
+	for _, end := range []*process{p.client, p.bridge} {
+		require.NoError(b, end.cmd.Process.Kill())
+		_ = end.wait()
+		cpu += end.cmd.ProcessState.UserTime() + end.cmd.ProcessState.SystemTime()
+	}
+	b.ReportMetric(cpu.Seconds()/(float64(total)/1e9), "CPU-s/GB")
+}
+
+// BenchmarkConnections reports each process's peak memory when 1,000 connections all download at once.
+func BenchmarkConnections(b *testing.B) {
+	const connections = 1000
+	// FRONT delays nothing, and so fills no queue. RegulaTor fills every one, and is stopped long before the end.
+	for spec, wanted := range map[string]int64{"front:n=100": 256 << 10, "regulator": 32 << 10} {
+		b.Run(spec, func(b *testing.B) {
+			for b.Loop() {
+				p := startPair(b, self(b), transportName, option(spec))
+				var ends [connections][2]net.Conn
+				for i := range ends {
+					ends[i][0], ends[i][1] = p.connect(b)
+				}
+				data := make([]byte, 256<<10)
+				var downloads sync.WaitGroup
+				for _, end := range ends {
+					go func() { _, _ = end[1].Write(data) }()
+					downloads.Go(func() {
+						_, err := io.CopyN(io.Discard, end[0], wanted)
+						assert.NoError(b, err)
+					})
+				}
+				downloads.Wait()
+				for name, end := range map[string]*process{"client": p.client, "bridge": p.bridge} {
+					kibibytes, err := strconv.ParseFloat(find(b, fmt.Sprintf("/proc/%d/status", end.cmd.Process.Pid), `VmHWM:\s*(\d+)`), 64)
+					require.NoError(b, err)
+					b.ReportMetric(kibibytes*1024/1e6, name+"-MB")
+				}
+			}
+		})
+	}
+}
+
+// option returns a bridge's options as tor passes them.
+func option(spec string) string { return "frugal:defense=" + strings.ReplaceAll(spec, ":", `\:`) }
