@@ -58,6 +58,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.trainCommand(),
 		a.importCommand(),
 		a.defendCommand(),
+		a.replayCommand(),
 		a.attackCommand(),
 		a.estimateCommand(),
 		a.evaluateCommand(),
