@@ -203,9 +203,7 @@ func (c *Conn) deliver(headers []header, frames []byte) bool {
 	if c.inbox.length > 0 || c.schedule.peerEOF {
 		c.readable.Broadcast()
 	}
-	if c.schedule.peerClosing {
-		c.writable.Signal()
-	}
+	c.writable.Signal() // a load may have started, or the other end closed
 	for c.inbox.length > maxBacklog && !c.stopped {
 		unread, deadline := c.inbox.length, time.Now().Add(stallTimeout)
 		for c.inbox.length == unread && !c.stopped {
