@@ -7,13 +7,12 @@ import (
 	"time"
 
 	"github.com/frugal-wf/frugal/attacks"
-	"github.com/frugal-wf/frugal/dataset"
 )
 
 // Rough seconds on one core, for Wang14's loads, of work that cannot be timed before it is done.
 const (
 	agentSecondsPerExample  = 0.25
-	agentSecondsPerTrace    = 0.01
+	agentSecondsPerTrace    = 0.003
 	liveSecondsPerTrace     = 0.001
 	generatorSecondsPerStep = 0.015
 	paletteSeconds          = 10
@@ -49,10 +48,9 @@ func (t *training) seconds(ctx context.Context) (float64, error) {
 func (p *Plan) timeAttack(ctx context.Context, a *attacker) (secondsPerTrace float64, epochs int, err error) {
 	const sampleTraces, usualEpochs = 128, 30
 	training := p.repeats[0].training.Set
-	sample := make(dataset.Set, min(sampleTraces, len(training)))
-	for i := range sample { // from the first to the last, so that there are two sites
-		sample[i] = training[i*(len(training)-1)/(len(sample)-1)]
-	}
+	// The traces are sorted by site, so the two ends give at least two sites, and tf its pairs.
+	half := min(sampleTraces, len(training)) / 2
+	sample := slices.Concat(training[:half], training[len(training)-half:])
 	cfg := a.config
 	cfg.Data, cfg.Epochs, cfg.PretrainEpochs, cfg.Validation, cfg.Compute = sample, 2, 1, new(0.0), p.compute
 	// The first epoch also compiles kernels, so the second is timed.

@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type NoticeKind string
 const (
 	ControlNearChance NoticeKind = "control-near-chance"
 	AttackFailed      NoticeKind = "attack-did-not-learn"
+	WeakAttack        NoticeKind = "weak-attack"
 	DefenseFailed     NoticeKind = "defense-did-not-learn"
 	DuplicateTraces   NoticeKind = "duplicate-traces"
 	FailedLoads       NoticeKind = "failed-loads"
@@ -69,19 +71,15 @@ func (p *Plan) dataNotices() noticeList {
 	return list
 }
 
-// noticedCut is the share of the real cells that an attack may miss without a notice.
-const noticedCut = 0.05
-
 func (f *finding) notices(s *subject) (list noticeList) {
-	var cuts []string
-	for _, a := range f.Attacks {
+	for i, a := range f.Attacks {
 		list.addIf(a.Trouble != "", AttackFailed, f.Name, "The attack %s did not learn: %s.", a.Name, a.Trouble)
-		if a.CutShare >= noticedCut {
-			cuts = append(cuts, fmt.Sprintf("%s for %s", Percent(a.CutShare), a.Name))
-		}
+		own := cmp.Or(a.WithinEarlier, &a.Retrained).Accuracy
+		list.addIf(a.Name == f.BestAttack && a.Trouble == "" && f.simple[i].Low > own, WeakAttack, f.Name,
+			"A few trees over totals score %s on the validation traces, and the best attack %s on the test. A better attack may well exist.",
+			Percent(f.simple[i].Accuracy), Percent(own))
 	}
 	r := s.runs[0]
-	list.addIf(cuts != nil, CellsCutOff, f.Name, "Real cells lie past the end of an attack's input, so its score may be too low: %s.", strings.Join(cuts, ", "))
 	list.addIf(f.trouble != "", DefenseFailed, f.Name, "%s", f.trouble)
 	list.addIf(r.foreign != nil, ForeignTraces, f.Name,
 		"The attacker saw one defended copy of each trace and no fresh draws, which can flatter a random defence. Its delays are inferred from the times, and are lower bounds.")
@@ -94,7 +92,26 @@ func (f *finding) notices(s *subject) (list noticeList) {
 	return list
 }
 
+// cuts says which attacks miss a notable share of the real cells, under the defence that makes them miss most.
+func (r *Results) cuts() (cuts []string) {
+	const notable = 0.05
+	most := map[string]float64{}
+	for _, e := range r.Entries() {
+		for _, a := range e.Attacks {
+			most[a.Name] = max(most[a.Name], a.CutShare)
+		}
+	}
+	for _, a := range r.Control.Attacks {
+		if most[a.Name] >= notable {
+			cuts = append(cuts, fmt.Sprintf("%s for %s", Percent(most[a.Name]), a.Name))
+		}
+	}
+	return cuts
+}
+
 func (r *Results) overallNotices() (list noticeList) {
+	cuts := r.cuts()
+	list.addIf(cuts != nil, CellsCutOff, "", "Real cells lie past the end of an attack's input, so it may score too low: up to %s.", strings.Join(cuts, "; "))
 	list.addIf(r.Control.Low <= r.Chance, ControlNearChance, "",
 		"With no defence the best attack scores %s, and guessing %s. Check the labels, and give it more traces or epochs.", Percent(r.Control.Accuracy), Percent(r.Chance))
 	list.addIf(r.Control.Leak == nil, FewTraces, "",

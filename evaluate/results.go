@@ -1,6 +1,8 @@
 package evaluate
 
 import (
+	"slices"
+
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
@@ -29,6 +31,9 @@ type Results struct {
 	// Command is for the caller to fill in: the words of a command line that repeats the run.
 	Command []string `json:"command,omitempty"`
 }
+
+// Entries lists the control, the defences and the sweeps' variants.
+func (r *Results) Entries() []Entry { return slices.Concat([]Entry{r.Control}, r.Defenses, r.Variants) }
 
 // Data describes the first repeat's traces.
 type Data struct {

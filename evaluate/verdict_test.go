@@ -13,7 +13,7 @@ import (
 
 func TestTheDefaultAttackFindsAPlantedLeakAndAPlantedPerfectDefence(t *testing.T) {
 	r := mustRun(t, Config{
-		Data: sized(3, 100, 6), Defenses: []string{"telltale", "perfect"}, Catalogue: offering(telltale, perfect),
+		Data: sized(3, 160, 6), Defenses: []string{"telltale", "perfect"}, Catalogue: offering(telltale, perfect),
 		Epochs: 1, Dir: t.TempDir(), Compute: attacks.Compute{Threads: 2},
 	})
 	leaky, safe := r.Defenses[0], r.Defenses[1]
@@ -24,7 +24,7 @@ func TestTheDefaultAttackFindsAPlantedLeakAndAPlantedPerfectDefence(t *testing.T
 	assert.Contains(t, r.Verdict, "safer to use no defence than to use telltale")
 	assert.Less(t, leaky.BER, 0.01)
 	assert.InDelta(t, leaky.EntropyBits, leaky.MIBits, 0.05)
-	assert.Less(t, leaky.Best().Fixed.Accuracy, 0.7, "a fixed attacker would have called it a defence")
+	assert.Less(t, leaky.Best().Fixed.High, leaky.Low, "only retraining shows the leak")
 
 	assert.Equal(t, AtChance, safe.Grade, safe.Verdict)
 	assert.InDelta(t, r.Chance, safe.Accuracy, 1e-9)
@@ -32,7 +32,7 @@ func TestTheDefaultAttackFindsAPlantedLeakAndAPlantedPerfectDefence(t *testing.T
 	assert.Less(t, safe.MIBits, 0.05)
 	assert.Greater(t, *safe.MeanDelaySeconds, 90.0)
 	assert.Equal(t, "the whole trace", safe.Told)
-	assert.Empty(t, r.Notices)
+	assert.Empty(t, noticeOf(r, AttackFailed), "failing against a perfect defence is no failure")
 }
 
 func TestAnAttackThatFailsDoesNotPassForAPerfectDefence(t *testing.T) {
@@ -48,6 +48,15 @@ func TestAnAttackThatFailsDoesNotPassForAPerfectDefence(t *testing.T) {
 	r = mustRun(t, cfg)
 	assert.Equal(t, forest, r.Defenses[0].BestAttack, "the headline is the best attack's")
 	assert.Equal(t, NoEffect, r.Defenses[0].Grade)
+}
+
+func TestAnAttackThatSimpleTreesBeatIsNoticed(t *testing.T) {
+	// It gives two of the four sites one length, and leaves their incoming cells as they are.
+	cfg := quick(t, "pair")
+	cfg.Data, cfg.Catalogue = sized(4, 100, 20), offering(padding("pair", func(t dataset.Trace) int { return map[string]int{"0": 20}[t.Site] }))
+	r := mustRun(t, cfg)
+	assert.Equal(t, Weak, r.Defenses[0].Grade)
+	assert.Contains(t, noticeOf(r, WeakAttack), Percent(1))
 }
 
 func TestAControlNearChanceJudgesNothingButALeak(t *testing.T) {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the FRUGAL paper's experiments, for docs/results.md. Each writes a report to WORK_FOLDER/paper/EXPERIMENT, and all
-# share their jobs. Together they take days on two cores; DRY_RUN=1 prints each one's plan and time instead.
+# share their jobs. They are long: DRY_RUN=1 prints each one's plan and time instead.
 #
 #   scripts/paper.sh WANG14_FOLDER WORK_FOLDER [EXPERIMENT...]
 #

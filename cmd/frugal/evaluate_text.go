@@ -59,7 +59,7 @@ func roughly(d time.Duration) string {
 
 func evaluationTable(r *evaluate.Results, page string) table {
 	rows := table{{"defence", "retrained accuracy", "95 % interval", "bandwidth", "time", "mean delay", "Bayes error", "leak", "grade", "told"}}
-	for _, e := range slices.Concat([]evaluate.Entry{r.Control}, r.Defenses, r.Variants) {
+	for _, e := range r.Entries() {
 		extraTime, delay, ber, leak := "-", "-", "-", "-"
 		if e.TimeOverhead != nil {
 			extraTime, delay = percent(*e.TimeOverhead), fmt.Sprintf("%.2f s", *e.MeanDelaySeconds)

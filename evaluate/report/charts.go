@@ -38,7 +38,7 @@ func chartsOf(r *evaluate.Results) (c charts) {
 	add(&c.costs, "accuracy-bandwidth", "Accuracy against bandwidth. Lower and further left is better; bars are 95 % intervals.", func(f *figure) {
 		againstCost(f, r, given, "Bandwidth overhead (%)", func(e evaluate.Entry) *float64 { return new(100 * e.BandwidthOverhead) })
 	})
-	if slices.ContainsFunc(entries(r), func(e evaluate.Entry) bool { return e.MeanDelaySeconds != nil && *e.MeanDelaySeconds > 0 }) {
+	if slices.ContainsFunc(r.Entries(), func(e evaluate.Entry) bool { return e.MeanDelaySeconds != nil && *e.MeanDelaySeconds > 0 }) {
 		add(&c.costs, "accuracy-delay", "Accuracy against how long a real cell waits.", func(f *figure) {
 			againstCost(f, r, given, "Mean delay (s)", func(e evaluate.Entry) *float64 { return e.MeanDelaySeconds })
 		})

@@ -34,7 +34,7 @@ func accuracyOf(s *evaluate.Score) *float64 {
 func writeSummaryCSV(w io.Writer, r *evaluate.Results) error {
 	rows := [][]string{{"defense", "grade", "best_retrained_attack", "told", "accuracy", "accuracy_low", "accuracy_high",
 		"bandwidth_overhead", "time_overhead", "mean_delay_seconds", "ber", "mi_bits"}}
-	for _, e := range entries(r) {
+	for _, e := range r.Entries() {
 		ber, bits := leakOf(e)
 		rows = append(rows, append([]string{cell(e.Name), string(e.Grade), cell(e.BestAttack), e.Told},
 			numbers(&e.Accuracy, &e.Low, &e.High, &e.BandwidthOverhead, e.TimeOverhead, e.MeanDelaySeconds, ber, bits)...))
@@ -45,7 +45,7 @@ func writeSummaryCSV(w io.Writer, r *evaluate.Results) error {
 func writeAttacksCSV(w io.Writer, r *evaluate.Results) error {
 	rows := [][]string{{"defense", "attack", "trouble", "retrained_accuracy", "retrained_low", "retrained_high", "fixed_accuracy",
 		"cut_share", "retrained_within_earlier", "retrained_within_later"}}
-	for _, e := range entries(r) {
+	for _, e := range r.Entries() {
 		for _, a := range e.Attacks {
 			rows = append(rows, append([]string{cell(e.Name), cell(a.Name), a.Trouble}, numbers(&a.Retrained.Accuracy, &a.Retrained.Low,
 				&a.Retrained.High, accuracyOf(a.Fixed), &a.CutShare, accuracyOf(a.WithinEarlier), accuracyOf(a.WithinLater))...))
@@ -56,7 +56,7 @@ func writeAttacksCSV(w io.Writer, r *evaluate.Results) error {
 
 func writeSitesCSV(w io.Writer, r *evaluate.Results) error {
 	rows := [][]string{{"defense", "best_retrained_attack", "site", "traces", "correct"}}
-	for _, e := range entries(r) {
+	for _, e := range r.Entries() {
 		for _, s := range e.Sites {
 			rows = append(rows, []string{cell(e.Name), cell(e.BestAttack), cell(s.Site), strconv.Itoa(s.Traces), strconv.Itoa(s.Correct)})
 		}

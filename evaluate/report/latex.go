@@ -38,7 +38,7 @@ Defence & (\%) & (\%) & delay (s) & accuracy (\%) & Attack & error (\%) & (bits)
 func writeLaTeX(w io.Writer, r *evaluate.Results) error {
 	const unknown = "--"
 	table, inconclusive := latexHead, ""
-	for _, e := range entries(r) {
+	for _, e := range r.Entries() {
 		mark := ""
 		if e.Grade == evaluate.Inconclusive {
 			mark, inconclusive = `$^\dagger$`, `\multicolumn{9}{l}{$^\dagger$ Inconclusive: this accuracy says nothing about the defence.} \\`+"\n"

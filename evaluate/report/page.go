@@ -55,7 +55,7 @@ type siteRow struct {
 }
 
 func writePage(w io.Writer, r *evaluate.Results) error {
-	p := page{Results: r, Style: pageStyle, All: entries(r)}
+	p := page{Results: r, Style: pageStyle, All: r.Entries()}
 	p.Given = p.All[:1+len(r.Defenses)]
 	c := chartsOf(r)
 	for images, charts := range map[*[]image][]chart{&p.Costs: c.costs, &p.Studies: c.studies, &p.Curves: c.openWorld, &p.Dummies: c.dummies, &p.SiteImages: c.sites} {

@@ -3,17 +3,11 @@ package report
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/frugal-wf/frugal/evaluate"
 )
-
-// entries lists the control, the defences and the sweeps' variants.
-func entries(r *evaluate.Results) []evaluate.Entry {
-	return slices.Concat([]evaluate.Entry{r.Control}, r.Defenses, r.Variants)
-}
 
 // visible replaces what would break a line, reorder the text around it, or make XML invalid.
 func visible(text string) string {
