@@ -8,6 +8,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/frugal-wf/frugal/internal/textfile"
@@ -25,8 +26,12 @@ func parseCellText(r io.Reader) (parsed, error) {
 			return parsed{}, err
 		}
 	}
+	untimed := p.layout == nil || p.layout.time < 0
+	if untimed {
+		p.cells.times = p.cells.times[:0] // so that no room is taken for them
+	}
 	t := p.cells.take()
-	if p.layout == nil || p.layout.time < 0 {
+	if untimed {
 		t.Times = nil
 	}
 	p.traces = Set{t}
@@ -73,6 +78,8 @@ type cellParser struct {
 	layout *cellLayout
 	// previous is the line of the last cell, which most lines repeat. It is empty if that cell was a dummy.
 	previous []byte
+	// usual is set while parseUsual succeeds.
+	usual bool
 	// padded is set once a value of 0 has ended the trace.
 	padded bool
 	// The third column holds marks (0, 1) or sizes (anything else), never both.
@@ -84,6 +91,10 @@ func (p *cellParser) parseLine(line []byte) error {
 		last := len(p.cells.directions) - 1
 		return p.cells.add(p.cells.times[last], p.cells.directions[last], false)
 	}
+	if seconds, direction, ok := p.parseUsual(line); ok {
+		p.previous = append(p.previous[:0], line...)
+		return p.cells.add(seconds, direction, false)
+	}
 	p.previous = p.previous[:0]
 	fields, err := p.columns.Split(line)
 	if err != nil {
@@ -93,12 +104,28 @@ func (p *cellParser) parseLine(line []byte) error {
 		if err := p.start(len(fields)); err != nil {
 			return err
 		}
+		p.usual = p.columns.Header == nil && len(fields) == 2 && bytes.Contains(line, []byte("\t"))
 	}
 	dummy, err := p.parseCell(fields)
 	if err == nil && !dummy {
 		p.previous = append(p.previous, line...)
 	}
 	return err
+}
+
+// parseUsual is a short cut for "time<TAB>±1", once the first line has shown that the file has this layout.
+func (p *cellParser) parseUsual(line []byte) (float64, Direction, bool) {
+	if !p.usual || p.padded {
+		return 0, 0, false
+	}
+	time, incoming := bytes.CutSuffix(line, []byte("\t-1"))
+	if !incoming {
+		time = bytes.TrimSuffix(line, []byte("\t1"))
+	}
+	seconds, err := strconv.ParseFloat(string(time), 64)
+	// One failure ends the attempts, each of which would allocate its error.
+	p.usual = err == nil && len(time) < len(line) && math.Abs(seconds) <= maxSeconds
+	return seconds, directionIf(!incoming), p.usual
 }
 
 func (p *cellParser) start(columns int) (err error) {
@@ -151,7 +178,7 @@ func parseSeconds(field []byte) (float64, error) {
 		return 0, errors.New("not cell text: want a time in seconds, then +1 or -1")
 	}
 	if math.Abs(seconds) > maxSeconds {
-		return 0, errors.New("the time is too large to be in seconds")
+		return 0, errors.New("the time is too large to be in seconds, and is not WFDefProxy's nanoseconds written out in full")
 	}
 	return seconds, nil
 }

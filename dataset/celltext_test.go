@@ -33,6 +33,7 @@ func TestCellTextSpellings(t *testing.T) {
 		"UTF-16":                utf16,
 		"spaces":                strings.ReplaceAll(cleanText, "\t", "   "),
 		"CSV":                   "# a comment\n\"Time (s)\",\"Direction\"\n" + strings.ReplaceAll(cleanText, "\t", ", ") + ",\n",
+		"title rows":            "sep=;\nMy trace\n\ntime;direction\n" + strings.ReplaceAll(cleanText, "\t", ";"),
 		"pandas":                ",time,direction\n0,0.0,1\n1,0.5,-1\n2,0.5,-1\n3,1.25,1\n",
 		"other order":           "Direction\tTime (s)\n1\t0\n-1\t0.5\n-1\t0.5\n1\t1.25\n",
 		"quoted decimal commas": "\"0,0\",1\n\"0,5\",-1\n\"0,5\",-1\n\"1,25\",1\n",
@@ -73,6 +74,9 @@ func TestSuspectTextIsNoted(t *testing.T) {
 	require.Len(t, source.Notes, 2)
 	assert.Contains(t, source.Notes[0], "no cell is incoming")
 	assert.Contains(t, source.Notes[1], "times go backwards in 1 traces")
+
+	_, source = mustLoad(t, folderOf(t, map[string]string{"0-0": "0\t1\n8250\t-1\n"}))
+	assert.Equal(t, []string{"most traces last over an hour; check that their times are in seconds"}, source.Notes)
 }
 
 var badText = map[string]string{

@@ -7,7 +7,6 @@ import (
 	"io"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/frugal-wf/frugal/internal/capture"
@@ -137,20 +136,19 @@ var textSignatures = []struct {
 	line   *regexp.Regexp
 }{
 	{FormatMaybenot, regexp.MustCompile(`(?i)^"?[0-9][0-9.,e+]*"?[ \t,;|]+"?[sr][np]?"?([ \t,;|]+"?[0-9.]*"?)*$`)},
-	{FormatWFDefProxy, regexp.MustCompile(`^"?[0-9]{16,19}"?([ \t,;|]+"?[-+]?[0-9.]+"?){2}[,;]*$`)},
+	{FormatWFDefProxy, regexp.MustCompile(`^"?[0-9]{16,19}(\.0)?"?([ \t,;|]+"?[-+]?[0-9.]+"?){2}[,;]*$`)},
 	{FormatCircpad, regexp.MustCompile(`^"?[0-9]+"?[ \t,;|]+"?(circpad|connection_ap)_`)},
 	{FormatRelayLog, regexp.MustCompile(`650 GWF \{|^\{.*"cells": ?\[`)},
 	{FormatTorLog, regexp.MustCompile(`circpad_trace_event.*timestamp=[0-9]|^\w{3} \d\d [0-9:.]+ \[(debug|info|notice|warn|err)\] `)},
 	{FormatPanchenko, regexp.MustCompile(`^\S+\s+[0-9]{10,}\s+([0-9]+\s+)?[0-9]{10,}:`)},
 	{FormatPacketJSON, regexp.MustCompile(`^(\{.*)?"packets"\s*:\s*\[`)},
-	{FormatAWFCSV, regexp.MustCompile(`(?i)^([\w" ]*[;,\t])+"?ack"?([;,\t][\w" ]*)*$`)},
+	{FormatAWFCSV, regexp.MustCompile(`(?i)^([\w" ]*[;,\t])*[ "]*ack[ "]*([;,\t][\w" ]*)*$`)},
 }
 
 func textFormatOf(head []byte) Format {
 	const linesTried = 12
-	text, _ := io.ReadAll(textfile.Decode(bytes.NewReader(head))) // a character may be cut in two
 	tried := 0
-	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for line := range bytes.FieldsFuncSeq(textfile.DecodeHead(head), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line = bytes.TrimSpace(line)
 		if plainCell.Match(line) || tried == linesTried {
 			break
@@ -170,6 +168,9 @@ var plainCell = regexp.MustCompile(`^[0-9.]{1,24}\s-?[0-9]+$`)
 
 // explainForeign names the formats that people try and that are not read, and returns nil for any other.
 func explainForeign(head []byte) error {
+	if bytes.IndexByte(head, 0) < 0 {
+		return nil
+	}
 	for signature, advice := range map[string]string{
 		"\x89HDF\r\n":        "HDF5 is not read; save its circuits as an npz of signed times",
 		"7z\xbc\xaf\x27\x1c": "7z archives are not read; unpack it first",
@@ -179,7 +180,7 @@ func explainForeign(head []byte) error {
 			return errors.New(advice)
 		}
 	}
-	if text, _ := io.ReadAll(textfile.Decode(bytes.NewReader(head))); slices.Contains(text, 0) {
+	if bytes.IndexByte(textfile.DecodeHead(head), 0) >= 0 {
 		return fmt.Errorf("neither text nor a capture, an array, a pickle or an archive: it starts with %.8q", head)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +31,20 @@ func (c *fileClock) seconds(field []byte) (float64, error) {
 
 var otherTimeUnit = regexp.MustCompile(`(?i)(^|[ _(\[])([mµu]?s|(milli|micro)?sec(onds)?)[)\]]?$`)
 
+func checkMaybenotHeader(names []string) error {
+	switch {
+	case otherTimeUnit.MatchString(names[0]):
+		return fmt.Errorf("the header says %q, but a Maybenot log's times are nanoseconds", names[0])
+	case slices.ContainsFunc(names, isMaybenotEvent):
+		return fmt.Errorf("the line before has %.20q for its time", names[0])
+	}
+	return nil
+}
+
+func isMaybenotEvent(text string) bool {
+	return slices.Contains([]string{"s", "r", "sn", "rn", "sp", "rp"}, text)
+}
+
 // parseMaybenot reads lines of "time_ns,event" or "time_ns,event,size".
 func parseMaybenot(r io.Reader) (parsed, error) {
 	var p parsed
@@ -45,8 +60,10 @@ func parseMaybenot(r io.Reader) (parsed, error) {
 		if len(fields) < 2 || len(fields) > 3 {
 			return errors.New("not a Maybenot log: want nanoseconds, s or r, and perhaps a size")
 		}
-		if !clock.started && columns.Header != nil && otherTimeUnit.MatchString(columns.Header[0]) {
-			return fmt.Errorf("the header says %q, but a Maybenot log's times are nanoseconds", columns.Header[0])
+		if !clock.started && columns.Header != nil {
+			if err := checkMaybenotHeader(columns.Header); err != nil {
+				return err
+			}
 		}
 		at, err := clock.seconds(fields[0])
 		if err != nil {
@@ -59,8 +76,7 @@ func parseMaybenot(r io.Reader) (parsed, error) {
 			}
 			p.values.see(float64(size))
 		}
-		switch event := strings.ToLower(string(fields[1])); event {
-		case "s", "sn", "sp", "r", "rn", "rp":
+		if event := strings.ToLower(string(fields[1])); isMaybenotEvent(event) {
 			return cells.add(at, directionIf(event[0] == 's'), event[1:] == "p")
 		}
 		return fmt.Errorf("%.20q is not one of s, r, sn, rn, sp and rp", fields[1])

@@ -56,7 +56,7 @@ func (p *jsonPacket) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, &fields); err != nil {
 		return err
 	}
-	at, err := time.Parse(time.DateTime, fields.Timestamp) // it takes a fraction too
+	at, err := time.Parse(time.DateTime, strings.Replace(fields.Timestamp, "T", " ", 1)) // it takes a fraction too
 	if err != nil {
 		if at, err = time.Parse(time.RFC3339, fields.Timestamp); err != nil {
 			return fmt.Errorf("a packet's timestamp is %.40q; want YYYY-MM-DD HH:MM:SS.ffffff", fields.Timestamp)

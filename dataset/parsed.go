@@ -25,6 +25,9 @@ type builder struct {
 	directions []Direction
 	times      []float64
 	dummies    []int
+	// The traces that it returns lie in these.
+	directionSlab slab[Direction]
+	timeSlab      slab[float64]
 }
 
 var builders = sync.Pool{New: func() any { return new(builder) }}
@@ -57,7 +60,7 @@ func (b *builder) add(seconds float64, direction Direction, dummy bool) error {
 
 // take returns the cells as a trace, and leaves the builder empty.
 func (b *builder) take() Trace {
-	t := Trace{Directions: append([]Direction{}, b.directions...), Times: append([]float64{}, b.times...)}
+	t := Trace{Directions: b.directionSlab.clone(b.directions), Times: b.timeSlab.clone(b.times)}
 	t.markDummies(b.dummies)
 	b.reset()
 	return t

@@ -93,9 +93,7 @@ func (r *reading) readPath(ctx context.Context) error {
 	if r.Traces = len(r.set); r.Traces == 0 {
 		return fmt.Errorf("%s: holds no traces", r.Path)
 	}
-	if n := countUnsorted(r.set); n > 0 {
-		r.note("times go backwards in %d traces; the order of their cells is kept", n)
-	}
+	r.noteClocks()
 	slices.SortStableFunc(r.Skipped, func(a, b Skipped) int { return compareNatural(a.Name, b.Name) })
 	return nil
 }
@@ -167,17 +165,26 @@ func (r *reading) readFile(ctx context.Context, f filetree.File, part string, ne
 	return r.addFiles(layout{root: filepath.Base(folder), alone: true, files: []*traceFile{file}}, format)
 }
 
-func countUnsorted(set Set) int {
-	n := 0
-	for _, t := range set {
+func (r *reading) noteClocks() {
+	const hour = 3600
+	var unsorted, long int
+	for _, t := range r.set {
+		if len(t.Times) > 0 && t.Times[len(t.Times)-1]-t.Times[0] > hour {
+			long++
+		}
 		for i := 1; i < len(t.Times); i++ {
 			if t.Times[i] < t.Times[i-1] {
-				n++
+				unsorted++
 				break
 			}
 		}
 	}
-	return n
+	if unsorted > 0 {
+		r.note("times go backwards in %d traces; the order of their cells is kept", unsorted)
+	}
+	if 2*long > len(r.set) {
+		r.note("most traces last over an hour; check that their times are in seconds")
+	}
 }
 
 // resolve returns the one spelling of a path: absolute, and without symbolic links if it exists.

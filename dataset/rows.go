@@ -32,13 +32,14 @@ func (r *reading) readDirections(rows table) (Set, error) {
 	var all magnitudes
 	var zeros int
 	var clock trend
+	var room slab[Direction]
 	err := rows.each(func(row *row) error {
 		if directions, ok := row.directions(); ok {
-			set = append(set, Trace{Directions: directions})
+			set = append(set, Trace{Directions: room.clone(directions)})
 			return nil
 		}
 		numbers := row.numbers()
-		directions := make([]Direction, 0, len(numbers))
+		directions := room.make(len(numbers))[:0]
 		var values magnitudes
 		for _, value := range numbers {
 			switch {
@@ -56,7 +57,7 @@ func (r *reading) readDirections(rows table) (Set, error) {
 		if all.join(values); values.sizes {
 			clock.follow(numbers)
 		}
-		set = append(set, Trace{Directions: directions})
+		set = append(set, Trace{Directions: slices.Clip(directions)})
 		return nil
 	})
 	if err != nil {
@@ -86,18 +87,13 @@ const zeroTime = 0x1p-100
 func readSignedTimes(rows table) (Set, error) {
 	set := make(Set, 0, rows.len)
 	var clock trend
+	var directionSlab slab[Direction]
+	var timeSlab slab[float64]
 	err := rows.each(func(row *row) error {
 		numbers := row.numbers()
-		directions, times := make([]Direction, len(numbers)), make([]float64, len(numbers))
-		for i, value := range numbers {
-			seconds := math.Abs(value)
-			if !(seconds <= maxSeconds) {
-				return fmt.Errorf("column %d is %v, which is not a time in seconds", i, value)
-			}
-			if seconds == zeroTime {
-				seconds = 0
-			}
-			directions[i], times[i] = directionOf(value), seconds
+		directions, times := directionSlab.make(len(numbers)), timeSlab.make(len(numbers))
+		if i := splitSigns(directions, times, numbers); i >= 0 {
+			return fmt.Errorf("column %d is %v, which is not a time in seconds", i, numbers[i])
 		}
 		// The first rows tell a clock from features as well as all do.
 		if clock.rises+clock.falls < trendSteps {
@@ -113,7 +109,26 @@ func readSignedTimes(rows table) (Set, error) {
 	return set, err
 }
 
-const trendSteps = 1_000_000
+// splitSigns returns the place of the first value that is no time, or -1.
+func splitSigns(directions []Direction, times, values []float64) int {
+	directions, times = directions[:len(values)], times[:len(values)] // spares the loop its bounds checks
+	// Magnitudes compare as their bits do, with NaN above all.
+	zero, limit := math.Float64bits(zeroTime), math.Float64bits(maxSeconds)
+	for i, value := range values {
+		bits := math.Float64bits(value)
+		magnitude := bits &^ (1 << 63)
+		if magnitude > limit {
+			return i
+		}
+		if magnitude == zero {
+			magnitude = 0
+		}
+		directions[i], times[i] = Direction(int64(bits)>>63|1), math.Float64frombits(magnitude)
+	}
+	return -1
+}
+
+const trendSteps = 200_000
 
 // trend counts how the magnitudes move along rows. A step up from zero says nothing, since zero may be padding.
 type trend struct{ rises, falls int }

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,7 +19,7 @@ func TestSyntheticLooksLikeTor(t *testing.T) {
 	assert.InEpsilon(t, 600, sum.Cells/sum.Traces, 0.1)
 	assert.InDelta(t, 0.125, float64(sum.OutgoingCells)/float64(sum.Cells), 0.025)
 	assert.True(t, sum.HasTimes)
-	assert.Zero(t, countUnsorted(set))
+	assert.False(t, slices.ContainsFunc(set, func(t Trace) bool { return !slices.IsSorted(t.Times) }))
 
 	assert.Equal(t, set[:3], Synthetic(SyntheticConfig{Sites: 1, Visits: 3}))
 	assert.NotEqual(t, set[:3], Synthetic(SyntheticConfig{Sites: 1, Visits: 3, Seed: 1}))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/frugal-wf/frugal/internal/npy"
 	"github.com/frugal-wf/frugal/internal/pickle"
@@ -25,6 +26,7 @@ type row struct {
 	// list is also the buffer that raw is decoded into.
 	list   []float64
 	isList bool
+	signs  []Direction
 }
 
 // numbers returns the row without its padding.
@@ -40,12 +42,14 @@ func (r *row) numbers() []float64 {
 }
 
 // directions is a short cut for the rows that hold nothing but ±1.
+// The result is valid until the next call.
 func (r *row) directions() ([]Direction, bool) {
 	if r.isList {
 		return nil, false
 	}
-	directions := make([]Direction, len(r.raw)/r.dtype.Size)
-	return directions, r.dtype.Signs(asBytes(directions), r.raw)
+	n := len(r.raw) / r.dtype.Size
+	r.signs = slices.Grow(r.signs[:0], n)[:n]
+	return r.signs, r.dtype.Signs(asBytes(r.signs), r.raw)
 }
 
 func (r *row) setRaw(dtype npy.DType, raw []byte) {

@@ -145,6 +145,8 @@ var badLogs = map[string]string{
 	"0,s\n0.5,r\n":                    "not a time in whole nanoseconds",
 	"0,s\n3.7E+10,r\n":                "written out in full",
 	"time (ms),event\n0,s\n":          "times are nanoseconds",
+	"NaN,s\n5,r\n":                    `has "NaN" for its time`,
+	"0,s\tx,514\n5,r,514\n":           "line 1",
 	"0,s,514\n1,r,big\n":              `"big" is not a size`,
 	"1700000000000000000\t1\t512\n":   "looks like a direction",
 	"0" + sent + "5 circpad_cell_ev":  "truncated or damaged",

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,7 +13,7 @@ const maxColumns = 64
 
 // Columns splits the lines of a table. The zero value is ready for the first line.
 type Columns struct {
-	// Header holds the names in the first row, if that has no number.
+	// Header holds the names in the last row before the data. Rows above it are titles.
 	Header []string
 	// The first row of data fixes the separator and the number of columns.
 	separator byte
@@ -49,7 +50,8 @@ func (c *Columns) first(line []byte) ([][]byte, error) {
 	if len(fields) > maxColumns {
 		return nil, fmt.Errorf("it has more than the limit of %d columns", maxColumns)
 	}
-	if c.Header == nil && !hasNumber(fields) {
+	if !slices.ContainsFunc(fields, startsAsNumber) {
+		c.Header = nil
 		for i, name := range c.split(line, c.separator == ' ') {
 			if i > 0 || len(name) > 0 {
 				c.Header = append(c.Header, string(name))
@@ -65,13 +67,9 @@ func (c *Columns) first(line []byte) ([][]byte, error) {
 	return c.Split(line)
 }
 
-func hasNumber(fields [][]byte) bool {
-	for _, field := range fields {
-		if _, ok := Number(field); ok {
-			return true
-		}
-	}
-	return false
+func startsAsNumber(field []byte) bool {
+	field = bytes.TrimLeft(field, "+-.")
+	return len(field) > 0 && '0' <= field[0] && field[0] <= '9'
 }
 
 // separatorOf prefers the separators that leave a comma free to be a decimal mark.

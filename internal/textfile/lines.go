@@ -28,6 +28,12 @@ func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
+// DecodeHead is Decode for the start of a file, whose last character may be cut in two.
+func DecodeHead(head []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head)
+	return text
+}
+
 var buffers = sync.Pool{New: func() any { return new([1 << 16]byte) }}
 
 // Lines calls visit for each line that is neither blank nor a comment, without the white space around it.
