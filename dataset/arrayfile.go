@@ -12,6 +12,12 @@ import (
 	"github.com/frugal-wf/frugal/internal/pickle"
 )
 
+// Arrays of traces are joined, but not those for training with those that are held out.
+var (
+	trainingArray = regexp.MustCompile(`(?i)^x_tr(ain(ing)?)?(_|$)|^train(ing)?_data`)
+	heldOutArray  = regexp.MustCompile(`(?i)^x_(te(st)?|val(id(ation)?)?)(_|$)|^(test|val(id)?)_data`)
+)
+
 // readArrayFile reads a file of named arrays (all of them, or the one with the key), or a lone array and its twin.
 func (r *reading) readArrayFile(ctx context.Context, c *filetree.Content, key string, near beside) error {
 	members, err := r.listMembers(c, r.Format)
@@ -25,6 +31,9 @@ func (r *reading) readArrayFile(ctx context.Context, c *filetree.Content, key st
 	}
 	if _, found := places[key]; key != "" && !found {
 		return fmt.Errorf("%s: has no array %q, only: %s", c.Path, key, someOf(keys))
+	}
+	if key == "" && slices.ContainsFunc(keys, trainingArray.MatchString) && slices.ContainsFunc(keys, heldOutArray.MatchString) {
+		return fmt.Errorf("%s: holds several data sets (%s); give each one to read as FILE:KEY", c.Path, someOf(keys))
 	}
 	used, pairs := make(map[string]bool), 0
 	for _, x := range members {
@@ -147,7 +156,7 @@ func (r *reading) addLabelled(traces Set, where string) {
 		r.EmptyRecords += blank
 		r.skip(fmt.Sprintf("%d rows of %s", blank, path.Base(where)), "empty records: no cells and no label")
 	}
-	r.set = append(r.set, labelled...)
+	r.set = join(r.set, labelled)
 }
 
 var unmonitoredFile = regexp.MustCompile(`(?i)(un|non)[-_]?mon`)
@@ -231,7 +240,7 @@ func (r *reading) readSites(ctx context.Context, members []member) error {
 	for i := range traces {
 		traces[i].Site = sites[i]
 	}
-	r.set = append(r.set, traces...)
+	r.set = join(r.set, traces)
 	const bigEnoughPages = 950
 	if len(members) == bigEnoughPages && r.options.PagesPerSite == 0 {
 		r.note("each of the %d keys is a class; if this is BigEnough, they are pages, 10 per site", bigEnoughPages)

@@ -115,6 +115,15 @@ func TestBadArrays(t *testing.T) {
 	require.ErrorContains(t, err, x+": truncated or damaged: the shape [1 2] declares 8 bytes of data, but there are 4")
 }
 
+func TestTrainingAndTestArraysAreNotJoinedUnasked(t *testing.T) {
+	x, y := matrix(t, rows{{1, -1}}), matrix(t, rows{{0}})
+	path := fileOf(t, "a.npz", zipOf(t, map[string]string{"X_train.npy": x, "y_train.npy": y, "X_test.npy": x, "y_test.npy": y}))
+	_, err := Load(t.Context(), path)
+	require.ErrorContains(t, err, "several data sets")
+	set, _ := mustLoad(t, path+":X_test")
+	assert.Len(t, set, 1)
+}
+
 func TestTruncatedFilesAreRefused(t *testing.T) {
 	for _, name := range []string{"times/float16.npz", "directions/dict.npy", "directions/protocol4-wide/X_test.pkl"} {
 		content := contentOf(t, fixtures+name)

@@ -92,7 +92,7 @@ func (p *cellParser) parseLine(line []byte) error {
 		return p.cells.add(p.cells.times[last], p.cells.directions[last], false)
 	}
 	if seconds, direction, ok := p.parseUsual(line); ok {
-		p.previous = append(p.previous[:0], line...)
+		p.previous, p.hasMinusOne = append(p.previous[:0], line...), p.hasMinusOne || direction == Incoming
 		return p.cells.add(seconds, direction, false)
 	}
 	p.previous = p.previous[:0]
@@ -165,6 +165,7 @@ func (p *cellParser) parseCell(fields [][]byte) (dummy bool, err error) {
 	case p.padded:
 		return false, errors.New("a cell follows a direction of 0, which is padding; write incoming cells as -1")
 	}
+	p.hasMinusOne = p.hasMinusOne || value == -1
 	mayBeMark := p.values.see(value)
 	if mayBeMark {
 		p.marked = append(p.marked, len(p.cells.directions))

@@ -36,21 +36,21 @@ func parseCircpad(r io.Reader) (parsed, error) {
 	var clock fileClock
 	cells := newBuilder()
 	defer cells.release()
-	separates := func(r rune) bool { return r == ' ' || r == '\t' || r == ',' || r == ';' || r == '"' }
 	err := textfile.Lines(r, func(line []byte) error {
-		fields := bytes.FieldsFunc(line, separates)
-		if len(fields) == 0 || !clock.started && !bytes.ContainsAny(line, "0123456789") { // an empty row, or a header
+		stamp, rest := cutWord(line)
+		name, _ := cutWord(rest)
+		if len(stamp) == 0 || !clock.started && !bytes.ContainsAny(line, "0123456789") { // an empty row, or a header
 			return textfile.ErrIgnored
 		}
-		if len(fields) < 2 {
+		if len(name) == 0 {
 			return errors.New("truncated or not a circuit-padding trace: want nanoseconds and an event")
 		}
-		at, err := clock.seconds(fields[0])
+		at, err := clock.seconds(stamp)
 		if err != nil {
 			return err
 		}
-		p.byClient = p.byClient || bytes.HasPrefix(fields[1], []byte("connection_ap_"))
-		direction, dummy, err := circpadCell(fields[1])
+		p.byClient = p.byClient || bytes.HasPrefix(name, []byte("connection_ap_"))
+		direction, dummy, err := circpadCell(name)
 		if err != nil {
 			return err
 		}
@@ -58,6 +58,16 @@ func parseCircpad(r io.Reader) (parsed, error) {
 	})
 	p.traces = Set{cells.take()}
 	return p, err
+}
+
+// cutWord returns the first word. Lines differ in their number of words, so they are no table.
+func cutWord(text []byte) (word, rest []byte) {
+	const separators = " \t,;\""
+	text = bytes.TrimLeft(text, separators)
+	if end := bytes.IndexAny(text, separators); end >= 0 {
+		return text[:end], text[end:]
+	}
+	return text, nil
 }
 
 // orientCircpad turns traces that a relay recorded to the client's side. The files do not name their side, but only
@@ -120,8 +130,8 @@ func parseTorLog(r io.Reader) (parsed, error) {
 		}
 		id := string(match[2]) + string(match[3])
 		if circuits[id] == nil {
-			if len(order) == maxTraces {
-				return errTooManyTraces
+			if len(order) == maxLogTraces {
+				return errLogTooLong
 			}
 			circuits[id] = new(events)
 			order = append(order, circuits[id])

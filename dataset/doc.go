@@ -3,6 +3,9 @@
 //	set, err := dataset.Load(ctx, "wang14/")
 //	parts, err := set.Split(1, 0.8, 0.2)
 //
+// [Load] recognises a format by its content, packet captures and archives included. A [Reader] holds the choices of
+// reading, and [Write] converts a set to another layout.
+//
 // # Conventions
 //
 // These hold throughout the module.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 
 	"github.com/frugal-wf/frugal/dataset"
 )
@@ -17,6 +19,21 @@ func Example() {
 	train, test := parts[0], parts[1]
 	fmt.Println(len(train), "to train and", len(test), "to test, of sites", test.Sites())
 	// Output: 24 to train and 6 to test, of sites [0 1 2]
+}
+
+func ExampleWrite() {
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	set := dataset.Set{
+		{Site: "a.example", Directions: []dataset.Direction{1, -1}, Times: []float64{0, 0.25}},
+		{Site: "b.example", Directions: []dataset.Direction{1}, Times: []float64{0}},
+	}
+	notes, err := dataset.Write(context.Background(), filepath.Join(dir, "set.npz"), set, dataset.TargetWFlib, dataset.WriteOptions{})
+	fmt.Println(notes, err)
+	// Output: [the labels become the numbers 0 to 1; the array site_names has their names] <nil>
 }
 
 func ExampleLoad() {

@@ -5,6 +5,8 @@ import "fmt"
 // The limits on what is read. The largest public sets have 2.25 million traces of 5,000 entries.
 const (
 	maxTraces = 3_000_000
+	// maxLogTraces is lower, since a log declares no count and must be read up to the limit.
+	maxLogTraces = 600_000
 	// maxCells is the length of a trace, or the width of an array.
 	maxCells = 5_000_000
 	// maxEntries is the size of an array, padding included.
@@ -17,6 +19,7 @@ const (
 
 var (
 	errTooManyTraces = fmt.Errorf("it holds more than the limit of %d traces", maxTraces)
+	errLogTooLong    = fmt.Errorf("it holds more than the limit of %d traces for one text file; divide it into several", maxLogTraces)
 	errTooManyCells  = fmt.Errorf("a trace has more than the limit of %d cells", maxCells)
 )
 

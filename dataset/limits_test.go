@@ -33,6 +33,7 @@ func TestFilesPastTheLimitsAreRefusedInLittleMemory(t *testing.T) {
 	}
 	label := matrix(t, rows{{0}})
 	for want, content := range map[string]string{
+		"limit of 600000 traces":             bomb("", "u 1700000000000 1700000000000:512\n"),
 		"limit of 5000000 cells":             bomb("", "1\n"),
 		"lines in a row hold no data":        bomb("", "\n"),
 		"longer than the limit of 32 MB":     bomb("", "1"),

@@ -98,12 +98,20 @@ func (r Reader) Describe(ctx context.Context, paths ...string) (Description, err
 	}
 	d := Description{Summary: all.set.Summary(), DuplicateLoads: all.set.Duplicates(), Sources: all.sources, Set: all.set}
 	if all.tabColumns > 0 {
-		d.Classes = all.tabColumns
+		d.Classes, d.MinPerSite, d.MaxPerSite = all.tabColumns, 0, 0
 	}
 	if _, unlabelled := all.set.siteSizes()[""]; unlabelled {
 		d.Classes--
 	}
 	return d, nil
+}
+
+// join spares the first, and usually only, part of a large set a copy.
+func join(set, more Set) Set {
+	if set == nil {
+		return more
+	}
+	return append(set, more...)
 }
 
 // joined is what several paths hold together.
@@ -137,7 +145,7 @@ func (r Reader) read(ctx context.Context, paths []string, acceptUnusable bool) (
 		if len(all.sources) > 0 && all.sources[0].Level != one.Level {
 			one.note("it holds %s, but %s holds %s, which an attack can tell apart", one.Level, paths[0], all.sources[0].Level)
 		}
-		all = joined{append(all.set, one.set...), append(all.sources, one.Source), max(all.tabColumns, one.tabColumns)}
+		all = joined{join(all.set, one.set), append(all.sources, one.Source), max(all.tabColumns, one.tabColumns)}
 	}
 	if r.Unmonitored != "" && all.set.siteSizes()[Unmonitored] == 0 {
 		return joined{}, fmt.Errorf("no trace has the label %q that is to mean unmonitored", r.Unmonitored)

@@ -16,7 +16,8 @@ func TestFolderNamesOrderAndSkips(t *testing.T) {
 		"10-0": cleanText, "2-10": cleanText, "2-9": "", "7.cell": cleanText, "2-9_split_1.cell": cleanText,
 		"my-site.example-3.txt": cleanText, "z.example.wfcells": "1\n-1\n",
 		"README.md": "# Traces\nOf three sites.\n", "index": "1\n2\n", ".DS_Store": "", "more/0-0": cleanText, "all.npz": "",
-		"notes-1.txt": "Mine.\n", "sites-100.txt": "1\n2\n3\n", "top-100.csv": "1,a.example\n", "labels.txt": "0\n1\n2\n-1\n",
+		"notes-1.txt": "Mine.\n", "sites-100.txt": "1\n2\n3\n", "top-100.csv": "1,a.example\n", "labels.txt": "1\t1\n2\t2\n3\t-1\n",
+		"todo-1.csv": "",
 	}))
 	names, sites := namesAndSites(set)
 	assert.Equal(t, []string{"2-9", "2-9_split_1.cell", "2-10", "7.cell", "10-0", "my-site.example-3.txt", "z.example.wfcells"}, names)
@@ -25,7 +26,7 @@ func TestFolderNamesOrderAndSkips(t *testing.T) {
 
 	assert.Equal(t, FormatCellText, source.Format)
 	assert.Equal(t, 7, source.Traces)
-	assert.Equal(t, []string{".DS_Store", "README.md", "all.npz", "index", "labels.txt", "more", "notes-1.txt", "sites-100.txt", "top-100.csv"},
+	assert.Equal(t, []string{".DS_Store", "README.md", "all.npz", "index", "labels.txt", "more", "notes-1.txt", "sites-100.txt", "todo-1.csv", "top-100.csv"},
 		skippedNames(source))
 }
 

@@ -52,6 +52,15 @@ func checkOutputDir(dir string, replace bool) error {
 	return checkWritable(filepath.Dir(target))
 }
 
+// HasCellText reports whether dir itself holds a file of cell text, in which case Load does not enter its subfolders.
+func HasCellText(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		info, err := entry.Info()
+		return err == nil && info.Size() > 0 && isTraceFile(dir, entry)
+	})
+}
+
 // isTraceFile looks at the content too, since "notes-1.txt" is named like a trace.
 func isTraceFile(dir string, entry fs.DirEntry) bool {
 	if _, named := siteOfFile(entry.Name()); !named || !entry.Type().IsRegular() {

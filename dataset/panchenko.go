@@ -35,8 +35,8 @@ func parsePanchenko(r io.Reader) (parsed, error) {
 		if fields < 2 {
 			return errNotPanchenko
 		}
-		if len(p.traces) == maxTraces {
-			return errTooManyTraces
+		if len(p.traces) == maxLogTraces {
+			return errLogTooLong
 		}
 		t := cells.trace()
 		t.Site = site

@@ -14,6 +14,8 @@ type parsed struct {
 	values magnitudes
 	// marked lists the cells of its only trace that have the magnitude of a dummy mark.
 	marked []int
+	// hasMinusOne is set if a value of cell text is -1.
+	hasMinusOne bool
 	// byClient is set if the file shows that a client recorded it.
 	byClient bool
 	// remarks name nothing that is particular to the file, so that a set's can be counted.

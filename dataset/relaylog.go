@@ -44,8 +44,8 @@ func parseRelayLog(r io.Reader) (parsed, error) {
 		if err := circuit.addCells(cells); err != nil {
 			return err
 		}
-		if len(p.traces) == maxTraces {
-			return errTooManyTraces
+		if len(p.traces) == maxLogTraces {
+			return errLogTooLong
 		}
 		t, port := cells.take(), strconv.Itoa(circuit.Port)
 		t.Site = cmp.Or(circuit.Suffix, circuit.Domain, port)

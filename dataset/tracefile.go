@@ -57,13 +57,13 @@ func (r *reading) parseFile(ctx context.Context, c *filetree.Content, format For
 }
 
 // looksLikeCells tells cell text from a list of indices or labels, which parses too. Such a list has no negative number
-// but the label -1, and no times; and its name is not a trace's.
+// but the label -1, which is no size.
 func (f *traceFile) looksLikeCells() bool {
 	t := f.traces[0]
 	if _, named := siteOfFile(path.Base(f.Name)); named && t.Len() > 0 && !f.values.sizes {
 		return true
 	}
-	return looksLikeTraffic(t) && (t.Times != nil || !f.values.packets || t.outgoing() < t.Len()/2)
+	return looksLikeTraffic(t) && (!f.values.sizes || !f.hasMinusOne)
 }
 
 func looksLikeTraffic(t Trace) bool { return slices.Contains(t.Directions, Incoming) }
@@ -101,7 +101,7 @@ func (n traceNames) includes(f *traceFile, format Format) bool {
 	case !numbered, !n.suffixes[suffix] && (format != FormatCellText || !isCellName):
 		return false
 	}
-	empty := f.err == nil && f.cells() == 0
+	empty := f.err == nil && f.cells() == 0 && (suffix == "" || n.suffixes[suffix] || len(n.suffixes) == 0)
 	return empty || site == Unmonitored || leadingDigits(site) == len(site) || n.sites[site]
 }
 

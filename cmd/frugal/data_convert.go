@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,22 +28,8 @@ func (w *writeFlags) add(cmd *cobra.Command, defaultTarget string) {
 
 // check refuses, before any long work, an output that could not be written or that would destroy an input.
 func (w *writeFlags) check(out string, inputs []string) error {
-	files := slices.Clone(inputs)
-	for _, input := range inputs {
-		for i := range input {
-			if input[i] == ':' {
-				files = append(files, input[:i]) // FILE:PART
-			}
-		}
-	}
-	if err := checkSparesInputs(out, files); err != nil {
+	if err := checkSparesData(out, inputs); err != nil {
 		return err
-	}
-	// The set in a folder may be one file in it.
-	for _, input := range inputs {
-		if _, err := os.Stat(out); err == nil && checkSparesInputs(input, []string{out}) != nil {
-			return fmt.Errorf("the output %s exists inside the input %s; choose another place", out, input)
-		}
 	}
 	return dataset.CheckOutput(out, w.target, w.options)
 }

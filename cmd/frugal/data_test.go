@@ -82,6 +82,35 @@ func TestMultiTabSetsAreDescribedAndNotTrainedOn(t *testing.T) {
 	assert.Contains(t, fail(t, "train", "--data", data, "--out", filepath.Join(t.TempDir(), "model")), "a multi-tab set")
 }
 
+func TestAttacksMatchLabelsByNameAndSeeNoDummyMarks(t *testing.T) {
+	set := dataset.Synthetic(dataset.SyntheticConfig{Sites: 3, Visits: 8})
+	for i := range set {
+		set[i].Site = "site" + set[i].Site
+	}
+	write := func(set dataset.Set, target dataset.Target, opts dataset.WriteOptions) string {
+		path := filepath.Join(t.TempDir(), "set")
+		_, err := dataset.Write(t.Context(), path, set, target, opts)
+		require.NoError(t, err)
+		return path
+	}
+	dir := t.TempDir()
+	model := filepath.Join(dir, "model")
+	succeed(t, "attack", "train", "--attack", "kfp", "--data", write(set, dataset.TargetCellText, dataset.WriteOptions{}), "--out", model, "--threads", "1")
+
+	// Class 0 of this file is the model's last site, and it lacks the model's first.
+	sites := set.BySite()
+	other := write(slices.Concat(sites["site2"], sites["site1"]), dataset.TargetWFlib, dataset.WriteOptions{Sites: []string{"site2", "site1"}})
+	assert.Greater(t, succeedJSON(t, "attack", "test", "--model", model, "--data", other)["accuracy"], 0.9)
+
+	for name, dummy := range map[string]string{"plain": "1", "front": "888", "glue": "999"} {
+		data := folder(t, map[string]string{"site1-0": strings.Repeat("0\t1\n0\t-"+dummy+"\n0\t-1\n0\t"+dummy+"\n", 50)})
+		succeed(t, "attack", "test", "--model", model, "--data", data, "--logits", filepath.Join(dir, name))
+	}
+	logits := contents(t, dir)
+	assert.Equal(t, logits["plain"], logits["front"])
+	assert.Equal(t, logits["plain"], logits["glue"])
+}
+
 func TestPlot(t *testing.T) {
 	data := folder(t, map[string]string{"0-0": "0\t1\n1\t-888\n2\t-1\n", "1-0": "1\n-1\n", "1-1": ""})
 	dir := t.TempDir()
@@ -107,6 +136,9 @@ func TestConvert(t *testing.T) {
 	assert.Contains(t, succeed(t, "data", "convert", data, npz, "--force", "--length", "3"), "loses 1 cells")
 	assert.Contains(t, fail(t, "data", "convert", npz+":X", npz, "--force"), "is or contains the input")
 	assert.Contains(t, fail(t, "data", "convert", dir, npz, "--force"), "exists inside the input")
+	for range 2 { // beside cell text, a subfolder is not read
+		succeed(t, "data", "convert", text, filepath.Join(text, "copy"), "--force")
+	}
 	assert.Contains(t, fail(t, "data", "convert", data, filepath.Join(dir, "a.pkl")), "cannot write a .pkl file")
 }
 

@@ -267,6 +267,7 @@ func TestBadCaptures(t *testing.T) {
 	for want, file := range map[string][]byte{
 		"truncated or not a capture":    clean.Pcap()[:10],
 		"ends before its first packet":  clean.Pcap()[:50],
+		"is empty":                      append(clean.Pcap(), make([]byte, 99)...),
 		"declares 2147483647 bytes":     huge,
 		"(link type 147) has a whole":   clean.Encode(binary.LittleEndian, time.Microsecond, 147, 99, packet.IP),
 		"(link type 101) has a whole T": clean.Encode(binary.LittleEndian, time.Microsecond, 101, 30, packet.IP),

@@ -17,7 +17,7 @@ import (
 const (
 	// maxPacketBytes is well above the 512 KB that segmentation offload reaches.
 	maxPacketBytes = 1 << 20
-	maxPackets     = 20_000_000
+	maxPackets     = 5_000_000
 )
 
 // segment is a TCP segment.
@@ -71,6 +71,8 @@ func readSegments(r io.Reader, result *Result, add func(header, segment)) error 
 			return fmt.Errorf("packet %d declares %d bytes, and the limit is %d", n+1, info.CaptureLength, maxPacketBytes)
 		case err != nil && !ended:
 			return fmt.Errorf("packet %d: %w", n+1, err)
+		case !ended && info.Length == 0:
+			return fmt.Errorf("damaged: packet %d is empty", n+1)
 		case ended && (info.CaptureLength > 0 || errors.Is(err, io.ErrUnexpectedEOF)):
 			if n == 0 {
 				return errors.New("truncated or damaged: it ends before its first packet does")

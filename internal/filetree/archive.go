@@ -18,10 +18,10 @@ import (
 // IsZip reports whether the content starts as a zip archive does.
 func (c *Content) IsZip() bool { return bytes.HasPrefix(c.Head, []byte("PK\x03\x04")) }
 
-// IsArchive reports whether the content is a tar or zip archive.
+// IsArchive reports whether the content is a tar or zip archive. The oldest tar format has no signature, only its suffix.
 func (c *Content) IsArchive() bool {
 	const signatureAt = 257
-	return c.IsZip() || bytes.HasPrefix(c.Head[min(signatureAt, len(c.Head)):], []byte("ustar"))
+	return c.IsZip() || bytes.HasPrefix(c.Head[min(signatureAt, len(c.Head)):], []byte("ustar")) || path.Ext(c.Name) == ".tar"
 }
 
 // WalkArchive visits the members of a tar or zip archive. Nothing is ever written under a member's name.
@@ -70,7 +70,11 @@ func openZipMember(entry *zip.File) func() (io.ReadCloser, error) {
 		if entry.UncompressedSize64 > maxBytes {
 			return nil, errTooLarge(entry.Name, entry.UncompressedSize64)
 		}
-		return entry.Open()
+		content, err := entry.Open()
+		if errors.Is(err, zip.ErrAlgorithm) {
+			return nil, fmt.Errorf("zip method %d is not read, only deflate; unpack the archive first", entry.Method)
+		}
+		return content, err
 	}
 }
 

@@ -84,6 +84,8 @@ func Write(w io.Writer, kind string, t dataset.Trace, unit dataset.Level) error 
 	}
 	counts.add(p, counts.real[0], color.RGBA{R: 0xd5, G: 0x5e, A: 0xff}, "outgoing")
 	counts.add(p, counts.real[1], color.RGBA{G: 0x72, B: 0xb2, A: 0xff}, "incoming")
+	// Room for the legend, above the bars.
+	p.Legend.Top, p.Y.Max, p.X.Max = true, p.Y.Max+(p.Y.Max-p.Y.Min)/4, p.X.Max*1.02
 	image, err := p.WriterTo(24*vg.Centimeter, 10*vg.Centimeter, kind)
 	if err != nil {
 		return err
