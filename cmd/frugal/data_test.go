@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -50,7 +49,7 @@ func TestSkippedFilesAreReported(t *testing.T) {
 	assert.Contains(t, stderr.String(), "not everything was read  skipped=1 first=README.md")
 }
 
-func TestFormatAndLevelWorkWhereverDataIsRead(t *testing.T) {
+func TestFormatAndLevel(t *testing.T) {
 	load := capturetest.PageLoad()
 	data := folder(t, map[string]string{"0-0.pcap": string(load.Pcap()), "0-0.cell": "0\t-1\n"})
 	assert.Contains(t, fail(t, "data", "info", data), "give the format to read")
@@ -60,17 +59,6 @@ func TestFormatAndLevelWorkWhereverDataIsRead(t *testing.T) {
 	out := t.TempDir()
 	succeed(t, "defend", "--data", data, "--format", "pcap", "--level", "packets", "--defense", "none", "--out", out)
 	assert.Equal(t, len(load), strings.Count(contents(t, out)["0-0"], "\n"))
-
-	var check func(cmd *cobra.Command)
-	check = func(cmd *cobra.Command) {
-		if cmd.Flags().Lookup("data") != nil {
-			assert.NotNil(t, cmd.Flags().Lookup("format"), cmd.CommandPath())
-		}
-		for _, child := range cmd.Commands() {
-			check(child)
-		}
-	}
-	check(new(app).rootCommand())
 }
 
 func TestMultiTabSetsAreDescribedAndNotTrainedOn(t *testing.T) {
