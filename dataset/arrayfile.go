@@ -202,8 +202,11 @@ func isDictOfSites(members []member) bool {
 }
 
 func isEmptyList(value pickle.Value) bool {
-	_, isList := value.AppendNumbers(nil)
-	return isList && value.Len() == 0
+	if _, isFilled := value.First(); isFilled {
+		return false
+	}
+	_, isList := value.Items()
+	return isList
 }
 
 // readSites reads each member as the traces of the site that its key names. Whether the values are times is decided for all.

@@ -63,7 +63,8 @@ func isTable(value pickle.Value) bool {
 	}
 	first, ok := value.First()
 	_, isArray := first.Array()
-	return ok && (isArray || first.Len() > 0 || isEmptyList(first))
+	_, isFilled := first.First()
+	return ok && (isArray || isFilled || isEmptyList(first))
 }
 
 func openTable(ctx context.Context, m member) (table, error) {
