@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -89,27 +88,6 @@ func needPaths(n int, what string) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-// checkSparesData is checkSparesInputs for data sets, which may be FILE:PART, or lie anywhere below the folder that is given.
-func checkSparesData(out string, inputs []string) error {
-	files := slices.Clone(inputs)
-	for _, input := range inputs {
-		for i := range input {
-			if input[i] == ':' {
-				files = append(files, input[:i])
-			}
-		}
-	}
-	if err := checkSparesInputs(out, files); err != nil {
-		return err
-	}
-	for _, input := range inputs {
-		if outIsInside := checkSparesInputs(input, []string{out}) != nil; outIsInside && !dataset.HasCellText(input) {
-			return fmt.Errorf("the output %s exists inside the input %s, and may be part of it; choose another place", out, input)
-		}
-	}
-	return nil
 }
 
 // loadData reads and joins the sets of --data.

@@ -28,7 +28,7 @@ func (w *writeFlags) add(cmd *cobra.Command, defaultTarget string) {
 
 // check refuses, before any long work, an output that could not be written or that would destroy an input.
 func (w *writeFlags) check(out string, inputs []string) error {
-	if err := checkSparesData(out, inputs); err != nil {
+	if err := checkSparesInputs(out, inputs); err != nil {
 		return err
 	}
 	return dataset.CheckOutput(out, w.target, w.options)

@@ -118,3 +118,11 @@ func TestDefendFitsOnTheTrainingSet(t *testing.T) {
 	assert.Equal(t, contents(t, fitted), contents(t, repeated))
 	assert.Contains(t, fail(t, defendArgs(test, "front:overhead=0.5", training, "--fit-on", training, "--force")...), "is or contains the input")
 }
+
+func TestDefendSparesTracesInASubfolderOfItsInput(t *testing.T) {
+	inside := syntheticFolder(t)
+	parent := t.TempDir()
+	out := filepath.Join(parent, "traces")
+	require.NoError(t, os.Rename(inside, out))
+	assert.Contains(t, fail(t, "defend", "--data", parent, "--defense", "dump", "--out", out, "--force"), "may be part of it")
+}

@@ -67,6 +67,7 @@ highest leak. With --features, it measures your own features. Too few traces ove
 	set.StringVar(&flags.against, "against", "", "a second such `FILE.npz`, with other traces of the same sites")
 	set.StringArrayVar(&flags.data, "data", nil, "the data set at `PATH`; repeat to join sets")
 	set.StringVar(&flags.spec, "defense", "none", "first defend the traces with `SPEC`")
+	addReadFlags(cmd)
 	addLinkFlags(cmd, &flags.link)
 	addChoiceFlag(cmd, &flags.method, "method", "the estimator; wefde also ranks the features that leak", methodDeepSE, methodWFES, methodWeFDE)
 	set.StringSliceVar(&flags.embeddings, "embedding", nil, "the attacks whose embeddings are learned, as `NAME,...`, such as df or df:times (default aligned,kfp)")

@@ -4,10 +4,35 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/frugal-wf/frugal/dataset"
 )
 
-// checkSparesInputs refuses an output that is an input, or a folder above one: --force would destroy the user's data.
+// checkSparesInputs refuses an output that --force would destroy the user's data with. A data set may be FILE:PART, or
+// lie anywhere below the folder that is given.
 func checkSparesInputs(out string, inputs []string) error {
+	files := slices.Clone(inputs)
+	for _, input := range inputs {
+		for i := range input {
+			if input[i] == ':' {
+				files = append(files, input[:i])
+			}
+		}
+	}
+	if err := checkNotAbove(out, files); err != nil {
+		return err
+	}
+	for _, input := range inputs {
+		if outIsInside := checkNotAbove(input, []string{out}) != nil; outIsInside && !dataset.HasCellText(input) {
+			return fmt.Errorf("the output %s exists inside the input %s, and may be part of it; choose another place", out, input)
+		}
+	}
+	return nil
+}
+
+// checkNotAbove refuses an output that is an input, or a folder above one.
+func checkNotAbove(out string, inputs []string) error {
 	outInfo, err := os.Stat(filepath.Clean(out))
 	if err != nil || out == "" {
 		return nil // nothing is there to destroy

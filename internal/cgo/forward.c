@@ -5,6 +5,13 @@
 #include <stdlib.h>
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <sys/resource.h>
+
+// glibc reserves 64 MB of addresses for each thread. Under a limit on those, as batch systems set, Go would find none left.
+__attribute__((constructor)) static void spare_addresses(void) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) mallopt(M_ARENA_MAX, 1);
+}
 #endif
 
 // Until then a call does nothing. GoTorch makes one while it initialises, asking for no threads on a one-CPU machine.
