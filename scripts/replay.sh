@@ -16,11 +16,13 @@ show() { printf ' %s' "$1" $(sed -n "s/^ *\"$1\": \([^,]*\),\?$/\1/p" "$2" | xar
 costs() {
 	mkdir -p "$work/few"
 	for ((site = 0; site < 100; site += 2)); do ln -sf "$wang14/$site-0" "$work/few/"; done
+	local jobs=()
 	local -A modes=([plain]="" [latency]=--propagate [detected]="--propagate --detect")
 	for mode in "${!modes[@]}"; do
 		once "$mode" replay --data "$work/few" --defense "$spec" --out "$mode" --force ${modes[$mode]} &
+		jobs+=($!)
 	done
-	wait
+	for pid in "${jobs[@]}"; do wait "$pid"; done
 	for mode in plain latency detected; do
 		printf '%s %s:' "$spec" "$mode"
 		for key in bandwidth_overhead time_overhead mean_delay_seconds mean_lag_seconds; do show "$key" "$mode.json"; done

@@ -42,7 +42,7 @@ const (
 
 	// One call of the link moves at most so many frames.
 	writeFrames = 64
-	readFrames  = 57
+	readFrames  = 28
 
 	handshakeTimeout = 30 * time.Second
 	// stallTimeout ends a connection whose link, reader or closing makes no progress.

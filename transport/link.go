@@ -163,8 +163,8 @@ func (c *Conn) writeBatch(cipher *noise.CipherState, b *batch, count int) error 
 
 // receive reads frames, up to the last.
 func (c *Conn) receive(cipher *noise.CipherState) error {
-	buffer, filled := make([]byte, readFrames*FrameSize), 0
-	headers := make([]header, 0, readFrames)
+	buffer, filled := make([]byte, 7*FrameSize), 0
+	var headers []header
 	for {
 		n, err := io.ReadAtLeast(c.link, buffer[filled:], FrameSize-filled)
 		if err != nil {
@@ -185,7 +185,11 @@ func (c *Conn) receive(cipher *noise.CipherState) error {
 		if !c.deliver(headers, whole) {
 			return nil
 		}
-		filled = copy(buffer, buffer[len(whole):filled])
+		rest := buffer[len(whole):filled]
+		if filled == len(buffer) && filled < readFrames*FrameSize {
+			buffer = make([]byte, 2*filled) // only a fast direction needs a large buffer
+		}
+		filled = copy(buffer, rest)
 	}
 }
 

@@ -15,8 +15,8 @@ func (m *memory) queueLimit() int {
 }
 
 type chunk struct {
-	bytes [16<<10 - 8]byte // with next, exactly one of the allocator's sizes
 	next  *chunk
+	bytes [4<<10 - 16]byte // with next and the allocator's header, exactly one of its sizes
 }
 
 var chunks = sync.Pool{New: func() any { return new(chunk) }}

@@ -38,7 +38,7 @@ func main() {
 		os.Exit(2)
 	}
 	// The heap is mostly buffers, which are quick to collect, so it need not double between collections.
-	debug.SetGCPercent(50)
+	debug.SetGCPercent(33)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, ptspec.NewTor(os.Stdout))
 	if stop(); err != nil {

@@ -30,7 +30,7 @@ func relay(ctx context.Context, tor net.Conn, conn *transport.Conn) error {
 	var copies sync.WaitGroup
 	incoming := &halfOpenReader{conn: conn}
 	copies.Go(func() {
-		if _, err := io.Copy(conn, tor); err == nil {
+		if err := pump(conn, tor); err == nil {
 			_ = conn.CloseWrite() // Close reports the same
 			incoming.arm()
 		} else if !errors.Is(err, transport.ErrPeerClosed) && !isDone(conn) {
@@ -38,7 +38,7 @@ func relay(ctx context.Context, tor net.Conn, conn *transport.Conn) error {
 		}
 	})
 	copies.Go(func() {
-		if _, err := io.Copy(tor, incoming); err != nil {
+		if err := pump(tor, incoming); err != nil {
 			tor.Close()
 		} else if half, ok := tor.(interface{ CloseWrite() error }); ok {
 			_ = half.CloseWrite() // fails only if tor has gone
@@ -53,6 +53,42 @@ func relay(ctx context.Context, tor net.Conn, conn *transport.Conn) error {
 		return err
 	}
 	return nil
+}
+
+// Buffers hold whole cells, so that a long stream fills every frame.
+const (
+	smallBuffer = 4 * transport.PayloadSize
+	largeBuffer = 60 * transport.PayloadSize
+)
+
+var largeBuffers = sync.Pool{New: func() any { return new([largeBuffer]byte) }}
+
+// pump is io.Copy, except that it holds a large buffer only while the stream is fast. Most streams are not.
+func pump(to io.Writer, from io.Reader) error {
+	move := func(buffer []byte) (fast bool, err error) {
+		n, err := from.Read(buffer)
+		if n > 0 {
+			if _, err := to.Write(buffer[:n]); err != nil {
+				return false, err
+			}
+		}
+		return n >= smallBuffer && err == nil, err
+	}
+	for small := make([]byte, smallBuffer); ; {
+		fast, err := move(small)
+		if fast {
+			large := largeBuffers.Get().(*[largeBuffer]byte)
+			for fast {
+				fast, err = move(large[:])
+			}
+			largeBuffers.Put(large)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
 }
 
 func isDone(conn *transport.Conn) bool {
