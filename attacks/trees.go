@@ -49,6 +49,9 @@ func (t *trees) grow(ctx context.Context, task Task) (rows [][]float32, classes 
 func (t *trees) rows(ctx context.Context, traces dataset.Set) ([][]float32, error) {
 	rows := make([][]float32, len(traces))
 	return rows, parallel.For(ctx, len(traces), t.cfg.threads(), func(i int) error {
+		if i%256 == 0 {
+			supervised.LimitGarbage()
+		}
 		rows[i] = t.features(traces[i])
 		return nil
 	})

@@ -49,6 +49,7 @@ func (snapshot Snapshot) rows(ctx context.Context, traces dataset.Set, apply fun
 	rows, size := make([][]float32, len(traces)), cmp.Or(n.design.Chunk, usualChunk)
 	chunks := slices.Collect(slices.Chunk(traces, size))
 	err := n.Engine.Each(ctx, len(chunks), func(s *cgo.Scope, i int) {
+		LimitGarbage()
 		values := s.ReadFinite(apply(s, n.design.Input(s, chunks[i])))
 		copy(rows[i*size:], slices.Collect(slices.Chunk(values, len(values)/len(chunks[i]))))
 	})

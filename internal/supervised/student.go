@@ -59,6 +59,7 @@ func (s *student) learn(ctx context.Context, traces dataset.Set, pace func(done 
 	err = s.engine.Run(func(scope *cgo.Scope) {
 		for i, batch := range batches {
 			scope.Check(ctx.Err())
+			LimitGarbage()
 			s.optimizer.Rate = s.Rate * pace(float64(i)/float64(len(batches)))
 			pass := nn.Pass{Scope: scope, Rand: s.random, Warmup: s.optimizer.Steps + 1}
 			meanLoss += s.optimizer.Step(scope, func() cgo.Tensor { return s.Loss(pass, s.Network, batch) }) / float64(len(batches))
