@@ -10,6 +10,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/frugal"
+	"github.com/frugal-wf/frugal/internal/parallel"
 )
 
 // Short traces and small batches keep the whole run near a minute on two cores.
@@ -21,7 +22,7 @@ const (
 
 // Options sizes a run.
 type Options struct {
-	// Sites is 20 by default.
+	// Sites is 16 by default.
 	Sites   int
 	Seed    uint64
 	Compute frugal.Compute
@@ -46,7 +47,7 @@ type Row struct {
 
 // Run trains FRUGAL, then attacks it and its controls.
 func Run(ctx context.Context, options Options) (Result, error) {
-	sites := cmp.Or(options.Sites, 20)
+	sites := cmp.Or(options.Sites, 16)
 	traces := dataset.Synthetic(dataset.SyntheticConfig{Sites: sites, Visits: visits, MeanCells: meanCells, Seed: options.Seed})
 	parts, err := traces.Split(options.Seed, 1-testShare, testShare)
 	if err != nil {
@@ -67,27 +68,20 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		options.Logger.Warn("in so short a run, the policy did not come to do clearly better than random places")
 	}
 
-	result, overhead := Result{Sites: sites, TestTraces: len(test)}, trained.Agent.Overhead()
-	var fixed *attacks.Model
-	for _, defense := range []defenses.Defense{defenses.None{}, trained.Agent, defenses.Random{Overhead: overhead}, defenses.Dump{Overhead: overhead}} {
-		options.Logger.Info("training an attacker", "against", defense.Name())
-		retrained, err := attacks.Train(ctx, attacks.Config{
-			Attack: "df", Data: training, Defense: defense, InputLength: inputLength, Epochs: epochs, Batch: batch,
-			Seed: options.Seed, Compute: options.Compute,
-		})
-		if err != nil {
-			return Result{}, err
-		}
-		if !retrained.Report().Learned {
-			options.Logger.Warn("the attack did not learn, so its accuracy says nothing about the defence", "against", defense.Name())
-		}
-		fixed = cmp.Or(fixed, retrained) // the first has seen no defence
+	overhead := trained.Agent.Overhead()
+	compared := []defenses.Defense{defenses.None{}, trained.Agent, defenses.Random{Overhead: overhead}, defenses.Dump{Overhead: overhead}}
+	attackers, err := retrain(ctx, options, training, compared)
+	if err != nil {
+		return Result{}, err
+	}
+	result, fixed := Result{Sites: sites, TestTraces: len(test)}, attackers[0] // the first has seen no defence
+	for i, defense := range compared {
 		defended, costs, err := defenses.Apply(ctx, defense, test, defenses.Draw{Seed: options.Seed, Threads: options.Compute.Threads})
 		if err != nil {
 			return Result{}, err
 		}
 		row := Row{Name: defense.Name(), Costs: costs}
-		for accuracy, attacker := range map[*float64]*attacks.Model{&row.FixedAccuracy: fixed, &row.RetrainedAccuracy: retrained} {
+		for accuracy, attacker := range map[*float64]*attacks.Model{&row.FixedAccuracy: fixed, &row.RetrainedAccuracy: attackers[i]} {
 			score, err := attacker.Test(ctx, defended)
 			if err != nil {
 				return Result{}, err
@@ -97,4 +91,21 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		result.Defenses = append(result.Defenses, row)
 	}
 	return result, nil
+}
+
+// retrain trains an attacker against each defence. Networks this small are quicker side by side than on several cores each.
+func retrain(ctx context.Context, options Options, training dataset.Set, against []defenses.Defense) ([]*attacks.Model, error) {
+	attackers, compute := make([]*attacks.Model, len(against)), options.Compute
+	compute.Threads = max(parallel.Threads(compute.Threads)/len(against), 1)
+	return attackers, parallel.For(ctx, len(against), options.Compute.Threads, func(i int) (err error) {
+		options.Logger.Info("training an attacker", "against", against[i].Name())
+		attackers[i], err = attacks.Train(ctx, attacks.Config{
+			Attack: "df", Data: training, Defense: against[i], InputLength: inputLength, Epochs: epochs, Batch: batch,
+			Seed: options.Seed, Compute: compute,
+		})
+		if err == nil && !attackers[i].Report().Learned {
+			options.Logger.Warn("the attack did not learn, so its accuracy says nothing about the defence", "against", against[i].Name())
+		}
+		return err
+	})
 }
