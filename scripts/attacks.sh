@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures the attacks on undefended traces, for docs/results.md. All of them take about an hour on two cores.
+# Measures the attacks on undefended traces, for docs/results.md. All of them take about 100 minutes on one core.
 #
 #   scripts/attacks.sh WANG14_FOLDER WORK_FOLDER [ATTACK...]
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures each defence against a retrained aligned, for docs/results.md. It takes about 25 minutes on two cores.
+# Measures each defence against a retrained aligned, for docs/results.md. It takes about 45 minutes on one core.
 #
 #   scripts/defenses.sh WANG14_FOLDER WORK_FOLDER MODELS_FOLDER
 #

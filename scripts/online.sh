@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the figures of docs/online.md, in about four minutes on one core.
+# Trains the learned defences and measures their costs, for docs/online.md and docs/results.md, in about four minutes on one core.
 #
 #   scripts/online.sh WANG14_FOLDER AGENT_FILE WORK_FOLDER
 #

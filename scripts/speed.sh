@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times four attacks beside a yardstick, for docs/results.md. It takes about six minutes, and needs an idle machine.
+# Times four attacks beside a yardstick, for docs/results.md. It takes about four minutes, and needs an idle machine.
 #
 #   scripts/speed.sh WANG14_FOLDER WORK_FOLDER YARDSTICK...
 #
