@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/frugal-wf/frugal/internal/atomicfile"
+	"github.com/frugal-wf/frugal/internal/parallel"
 )
 
 // Target names a layout that is written.
@@ -138,7 +139,7 @@ func (w *writing) writeMaybenot(ctx context.Context, dir string) error {
 				return err
 			}
 		}
-		return forEach(ctx, len(w.set), func(i int) error {
+		return parallel.For(ctx, len(w.set), 0, func(i int) error {
 			path := filepath.Join(staged, escapeSite(w.set[i].Site), strconv.Itoa(numbers[i])+".log")
 			return writeNewFile(path, formatMaybenot(w.set[i], w.MarkDummies))
 		})

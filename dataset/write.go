@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/frugal-wf/frugal/internal/parallel"
 )
 
 // WriteOptions are the choices of Write and WriteCellText.
@@ -34,7 +36,7 @@ func WriteCellText(ctx context.Context, dir string, s Set, opts WriteOptions) er
 		return err
 	}
 	return buildFolder(dir, opts.Replace, func(staged string) error {
-		return forEach(ctx, len(files), func(i int) error {
+		return parallel.For(ctx, len(files), 0, func(i int) error {
 			return writeNewFile(filepath.Join(staged, files[i].Name), formatCellText(files[i], opts.MarkDummies))
 		})
 	})

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/parallel"
 )
 
 // TraceFunc defends one trace, taking all of its randomness from rng. It is called from several goroutines at once.
@@ -43,24 +41,10 @@ func (p perTrace) Defend(ctx context.Context, traces dataset.Set, draw Draw) (da
 
 // eachTrace calls do with the index of each trace, on that many cores or, for 0 or less, on all.
 func eachTrace(ctx context.Context, traces dataset.Set, threads int, do func(i int) error) error {
-	if cores := runtime.GOMAXPROCS(0); threads <= 0 || threads > cores {
-		threads = cores
-	}
-	var taken atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(threads, len(traces)) {
-		group.Go(func() error {
-			for ctx.Err() == nil {
-				i := int(taken.Add(1)) - 1
-				if i >= len(traces) {
-					return nil
-				}
-				if err := do(i); err != nil {
-					return fmt.Errorf("trace %q: %w", traces[i].Name, err)
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
+	return parallel.For(ctx, len(traces), min(threads, runtime.GOMAXPROCS(0)), func(i int) error {
+		if err := do(i); err != nil {
+			return fmt.Errorf("trace %q: %w", traces[i].Name, err)
+		}
+		return nil
+	})
 }

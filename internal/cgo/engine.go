@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/wangkuiyi/gotorch"
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/cpu"
+
+	"github.com/frugal-wf/frugal/internal/parallel"
 )
 
 // maxThreads is far above any machine, and far below what would exhaust one.
@@ -99,20 +99,7 @@ func (e Engine) Run(work func(*Scope)) error {
 // Each runs jobs 0 to count − 1 side by side, each in its own scope on one core. Small jobs scale better this way than
 // when libtorch splits every operation, and their results do not depend on the thread count.
 func (e Engine) Each(ctx context.Context, count int, job func(s *Scope, i int)) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	for range min(e.Threads, count) {
-		group.Go(func() error {
-			for i := int(taken.Add(1)) - 1; i < count; i = int(taken.Add(1)) - 1 {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				if err := e.WithThreads(1).Run(func(s *Scope) { job(s, i) }); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return parallel.For(ctx, count, e.Threads, func(i int) error {
+		return e.WithThreads(1).Run(func(s *Scope) { job(s, i) })
+	})
 }

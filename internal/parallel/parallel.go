@@ -26,10 +26,12 @@ func For(ctx context.Context, n, threads int, do func(i int) error) error {
 // ForWorkers is For, and also passes the goroutine's number, below Threads(threads), so that each can reuse its own buffers.
 func ForWorkers(ctx context.Context, n, threads int, do func(worker, i int) error) error {
 	var (
-		group  sync.WaitGroup
-		next   atomic.Int64
-		failed atomic.Bool
-		errs   = make([]error, n)
+		group   sync.WaitGroup
+		next    atomic.Int64
+		failed  atomic.Bool
+		mutex   sync.Mutex
+		lowest  = n
+		failure error
 	)
 	for worker := range min(n, Threads(threads)) {
 		group.Go(func() {
@@ -38,12 +40,17 @@ func ForWorkers(ctx context.Context, n, threads int, do func(worker, i int) erro
 				if i >= n {
 					return
 				}
-				if errs[i] = do(worker, i); errs[i] != nil {
+				if err := do(worker, i); err != nil {
 					failed.Store(true)
+					mutex.Lock()
+					if i < lowest {
+						lowest, failure = i, err
+					}
+					mutex.Unlock()
 				}
 			}
 		})
 	}
 	group.Wait()
-	return cmp.Or(cmp.Or(errs...), ctx.Err())
+	return cmp.Or(failure, ctx.Err())
 }

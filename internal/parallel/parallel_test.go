@@ -3,6 +3,7 @@ package parallel
 import (
 	"context"
 	"fmt"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,7 +32,7 @@ func TestTheLowestFailureWins(t *testing.T) {
 func TestStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	steps := 0
-	err := For(ctx, 1000, 1, func(int) error {
+	err := For(ctx, math.MaxInt, 1, func(int) error {
 		steps++
 		cancel()
 		return nil
