@@ -42,15 +42,26 @@ func buildNetworks(t *testing.T, name string, cfg Config, classes int) (learner,
 
 // route is one of the ways in which processors compute. Any processor can take any of them, if slowly.
 type route struct {
-	dtype     cgo.DType
-	products  bool
-	tolerance float64
+	dtype            cgo.DType
+	products, padded bool
+	tolerance        float64
 }
 
-var routes = []route{{cgo.Float32, true, 1e-4}, {cgo.Float32, false, 1e-4}, {cgo.BFloat16, false, 0.05}}
+// routesOf returns the routes to try on the device that a network is on.
+func routesOf(n *neural) []route {
+	if n.plan.Network.Engine.OnGPU() {
+		return []route{{cgo.Float32, false, true, 1e-4}, {cgo.BFloat16, false, true, 0.05}}
+	}
+	return cpuRoutes
+}
+
+var cpuRoutes = []route{
+	{cgo.Float32, true, false, 1e-4}, {cgo.Float32, false, false, 1e-4}, {cgo.BFloat16, false, false, 0.05}, {cgo.Float32, false, true, 1e-4},
+}
 
 func (r route) force(n *neural) {
-	n.plan.Network.Engine.Fast, n.plan.Network.Engine.PreferProducts = r.dtype, r.products
+	engine := &n.plan.Network.Engine
+	engine.Fast, engine.PreferProducts, engine.PadBatches = r.dtype, r.products, r.padded
 }
 
 // The routes order rows differently, and so drop different ones: their losses agree only roughly.
@@ -58,7 +69,7 @@ func TestEveryRouteTakesATrainingStep(t *testing.T) {
 	traces := dataset.Synthetic(dataset.SyntheticConfig{Sites: 2, Visits: 4, MeanCells: 60})
 	for _, name := range []string{"tiktok/wflib", "awf/wflib", "rf/", "varcnn/original", "aligned/"} {
 		var losses []float64
-		for _, route := range routes {
+		for _, route := range cpuRoutes {
 			cfg := Config{InputLength: 500, timed: true, Compute: Compute{Device: "cpu", Threads: 1}}
 			_, networks := buildNetworks(t, name, cfg, 2)
 			route.force(networks[0])
@@ -66,7 +77,7 @@ func TestEveryRouteTakesATrainingStep(t *testing.T) {
 			require.NoError(t, err, "%s, %+v", name, route)
 			losses = append(losses, history.Epochs[0].Loss)
 		}
-		assert.InEpsilonSlice(t, []float64{losses[0], losses[0]}, losses[1:], 0.5, name)
+		assert.InEpsilonSlice(t, slices.Repeat(losses[:1], len(losses)), losses, 0.5, name)
 	}
 }
 
@@ -82,11 +93,11 @@ func TestEveryNetworkMatchesPyTorch(t *testing.T) {
 		for _, value := range slices.Concat(want...) {
 			scale = max(scale, math.Abs(value))
 		}
-		attack, networks := buildNetworks(t, name, Config{Compute: Compute{Device: "cpu"}}, 3)
+		attack, networks := buildNetworks(t, name, Config{}, 3)
 		for _, n := range networks {
 			reference.Fill(t, n.plan.Network.Engine, n.weights())
 		}
-		for _, route := range routes {
+		for _, route := range routesOf(networks[0]) {
 			for _, n := range networks {
 				route.force(n)
 				require.NoError(t, n.freeze())

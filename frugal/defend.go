@@ -29,6 +29,10 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 	if err := traces.Validate(); err != nil {
 		return nil, err
 	}
+	a, err := a.onProcessor()
+	if err != nil {
+		return nil, err
+	}
 	// Traces of like length need a like number of steps, so groups stay full. The longest go first, to finish together.
 	order := make([]int, len(traces))
 	for i := range order {
@@ -43,7 +47,7 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 	}
 	defended := make(dataset.Set, len(traces))
 	finished := draw.Tracker(traces)
-	err := engine.Each(ctx, len(groups), func(s *cgo.Scope, g int) {
+	err = engine.Each(ctx, len(groups), func(s *cgo.Scope, g int) {
 		episodes := make([]*Episode, len(groups[g]))
 		for i, index := range groups[g] {
 			episodes[i] = newEpisode(traces[index], a.config.Overhead, draw.Rand(traces[index]))
@@ -58,6 +62,21 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 		return nil, err
 	}
 	return defended, nil
+}
+
+// onProcessor returns the agent, or a copy of it if it is on a GPU. Each step of a defence needs the one before, and is
+// so small that the way to the GPU and back would take longer.
+func (a *Agent) onProcessor() (*Agent, error) {
+	if !a.engine.OnGPU() {
+		return a, nil
+	}
+	cfg := a.config
+	cfg.Compute.Device = "cpu"
+	copied, err := newAgent(&cfg)
+	if err != nil {
+		return nil, err
+	}
+	return copied, copied.run(func(s *cgo.Scope) { copied.weights().Copy(s, a.weights()) })
 }
 
 // finish steps the episodes to their ends. It reorders the slice.

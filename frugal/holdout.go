@@ -10,6 +10,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/cgo"
+	"github.com/frugal-wf/frugal/internal/parallel"
 	"github.com/frugal-wf/frugal/internal/seed"
 )
 
@@ -107,21 +108,21 @@ func (m measurement) beats(other measurement) bool {
 // its end and at one stage in each half of its episode. The stages are spread evenly, and the same for every defence.
 func (r *run) measure(ctx context.Context, defense defenseAt) (m measurement, err error) {
 	draw := defenses.Draw{Seed: r.cfg.Seed, Threads: r.cfg.Compute.Threads}
-	defended, err := defense(r.cfg.Overhead).Defend(ctx, r.holdout, draw)
-	if err != nil {
+	parts := make([]dataset.Set, 1+stages)
+	if err := parallel.For(ctx, len(parts), draw.Threads, func(part int) (err error) {
+		traces, overhead := r.holdout, r.cfg.Overhead
+		if stage := part - 1; stage >= 0 {
+			traces, overhead = nil, overhead*(float64(stage)+0.5)/stages
+			for i := stage % (stages / 2); i < len(r.holdout); i += stages / 2 {
+				traces = append(traces, r.holdout[i])
+			}
+		}
+		parts[part], err = defense(overhead).Defend(ctx, traces, draw)
+		return err
+	}); err != nil {
 		return m, err
 	}
-	for stage := range stages {
-		var traces dataset.Set
-		for i := stage % (stages / 2); i < len(r.holdout); i += stages / 2 {
-			traces = append(traces, r.holdout[i])
-		}
-		partly, err := defense(r.cfg.Overhead*(float64(stage)+0.5)/stages).Defend(ctx, traces, draw)
-		if err != nil {
-			return m, err
-		}
-		defended = append(defended, partly...)
-	}
+	defended := slices.Concat(parts...)
 	for mean, env := range map[*EpisodeReward]*Env{&m.Fixed: r.fixed, &m.Adapted: r.env} {
 		rewards, err := env.Rewards(ctx, defended)
 		if err != nil {

@@ -73,7 +73,7 @@ func (s *Scope) Custom(inputs []Tensor, forward func() Tensor, backward func(out
 	return s.adopt(result)
 }
 
-// frugalBackward runs a rule. libtorch may call it from a thread of its own, while the scope's goroutine waits.
+// frugalBackward runs a rule.
 //
 //export frugalBackward
 func frugalBackward(id C.uintptr_t, outputGrad C.Tensor, inputGrads *C.Tensor) C.int {

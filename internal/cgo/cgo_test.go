@@ -57,7 +57,7 @@ func TestFailuresBecomeErrors(t *testing.T) {
 		"no_such_operator":    func(s *Scope) { s.call("no_such_operator") },
 		"too many arguments":  func(s *Scope) { s.call("abs", s.Zeros(Float32, 1), 1) },
 		"do not fill shape":   func(s *Scope) { From(s, []float32{1}, 2, 2) },
-		"absent or freed":     func(s *Scope) { var gone Tensor; s.Temporary(func() { gone = s.Zeros(Float32, 1) }); s.Abs(gone) },
+		"absent or freed":     func(s *Scope) { var gone Tensor; s.Temporary(func() { gone = s.Zeros(Float32, 1) }); s.Exp(gone) },
 		"only for scalar":     func(s *Scope) { differentiate(s, s.Exp) },
 		"inplace operation": func(s *Scope) {
 			differentiate(s, func(x Tensor) Tensor { y := s.Exp(x); s.ScaleInPlace(y, 2); return s.Mean(y) })
@@ -72,7 +72,7 @@ func TestFailuresBecomeErrors(t *testing.T) {
 
 func failingRule(s *Scope, fail func(grad Tensor)) func(Tensor) Tensor {
 	return func(x Tensor) Tensor {
-		return s.Mean(s.Custom([]Tensor{x}, func() Tensor { return s.Abs(x) }, func(g Tensor) []Tensor { fail(g); return nil }))
+		return s.Mean(s.Custom([]Tensor{x}, func() Tensor { return s.Exp(x) }, func(g Tensor) []Tensor { fail(g); return nil }))
 	}
 }
 
@@ -97,7 +97,7 @@ func TestScopesFreeWhatIsNotKept(t *testing.T) {
 	require.NoError(t, engine.Run(func(s *Scope) {
 		result = s.Only(func() Tensor {
 			dropped = From(s, []float32{-2})
-			return s.Abs(dropped)
+			return s.Scale(dropped, -1)
 		})
 		assert.Nil(t, *dropped.inner.T)
 		assert.Len(t, s.tensors, 1)

@@ -20,7 +20,7 @@ const maxThreads = 1024
 type Options struct {
 	// Device is "auto" (the default), "cpu" or "cuda".
 	Device string
-	// Precision is "auto" (the default), which uses bfloat16 on processors that have it, or "float32".
+	// Precision is "auto" (the default), which uses bfloat16 on a GPU and on processors that have it, or "float32".
 	Precision string
 	// Threads limits the processor cores in use. Zero means all.
 	Threads int
@@ -34,6 +34,8 @@ type Engine struct {
 	// PreferProducts says that convolutions are best made of matrix products. On AVX2, libtorch's own kernel for the
 	// weights' gradient is five times slower than those; with bfloat16 instructions or a GPU, its kernels win.
 	PreferProducts bool
+	// PadBatches says that computing a batch's padding is quicker than working out what to skip, as on a GPU.
+	PadBatches bool
 	device         gotorch.Device
 }
 
@@ -65,11 +67,12 @@ func NewEngine(options Options) (Engine, error) {
 	default:
 		return Engine{}, fmt.Errorf("unknown device %q; choose auto, cpu or cuda", options.Device)
 	}
-	engine.PreferProducts = engine.device == cpuDevice() && !cpu.X86.HasAVX512BF16
+	engine.PadBatches = engine.OnGPU()
+	engine.PreferProducts = !engine.OnGPU() && !cpu.X86.HasAVX512BF16
 	switch options.Precision {
 	case "float32":
 	case "", "auto":
-		if engine.device == cpuDevice() && cpu.X86.HasAVX512BF16 {
+		if engine.OnGPU() || cpu.X86.HasAVX512BF16 {
 			engine.Fast = BFloat16
 		}
 	default:
@@ -77,6 +80,9 @@ func NewEngine(options Options) (Engine, error) {
 	}
 	return engine, nil
 }
+
+// OnGPU reports whether the engine's tensors are on a GPU.
+func (e Engine) OnGPU() bool { return e.device != cpuDevice() }
 
 // WithThreads returns the same engine on another number of cores, at least one.
 func (e Engine) WithThreads(threads int) Engine {
@@ -86,11 +92,15 @@ func (e Engine) WithThreads(threads int) Engine {
 
 // Run calls work in a new scope, frees the scope's tensors, and returns the error that ended it early, if any.
 func (e Engine) Run(work func(*Scope)) error {
-	return onWorker(e.Threads, func() error {
+	team := e.Threads
+	if e.OnGPU() { // the processor only copies inputs
+		team = 1
+	}
+	return onWorker(team, func() error {
 		s := &Scope{Engine: e}
 		defer s.release(0)
 		return s.catch(func() {
-			s.useThreads()
+			prepareThread(team)
 			work(s)
 		})
 	})

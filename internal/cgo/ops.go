@@ -33,10 +33,21 @@ func (s *Scope) Narrow(t Tensor, dim, start, length int) Tensor {
 // Concat joins tensors along one dimension.
 func (s *Scope) Concat(dim int, tensors ...Tensor) Tensor { return s.call("cat", tensors, dim) }
 
-// Windows views x [rows, channels] as [count, kernel, channels], where element [i][j] is row i·stride + j·dilation.
+// Windows views x […, rows, channels] as […, count, kernel, channels], where element [i][j] is row i·stride + j·dilation.
 func (s *Scope) Windows(x Tensor, kernel, stride, dilation int) Tensor {
-	spans := s.call("unfold", x, 0, (kernel-1)*dilation+1, stride)
-	return s.Permute(s.call("slice.Tensor", spans, 2, nil, nil, dilation), 0, 2, 1)
+	spans := s.call("unfold", x, -2, (kernel-1)*dilation+1, stride)
+	if dilation > 1 {
+		spans = s.call("slice.Tensor", spans, -1, nil, nil, dilation)
+	}
+	return s.call("transpose.int", spans, -2, -1)
+}
+
+// PadRows adds rows of zeros before and after those of x […, rows, channels].
+func (s *Scope) PadRows(x Tensor, before, after int) Tensor {
+	if before == 0 && after == 0 {
+		return x
+	}
+	return s.call("constant_pad_nd", x, []int{0, 0, before, after})
 }
 
 // Repeat views t as count copies of itself, along a new first dimension.
@@ -77,16 +88,10 @@ func (s *Scope) Shift(t Tensor, offset float64) Tensor { return s.call("add.Scal
 // Min returns the smaller of a and b, element by element.
 func (s *Scope) Min(a, b Tensor) Tensor { return s.call("minimum", a, b) }
 
-// Sqrt returns √t.
-func (s *Scope) Sqrt(t Tensor) Tensor { return s.call("sqrt", t) }
-
 // UnitRows scales each row of t to length one.
 func (s *Scope) UnitRows(t Tensor) Tensor {
 	return s.Mul(t, s.Reshape(s.InverseSqrt(s.Shift(s.Sum(s.Mul(t, t), 1), 1e-12)), -1, 1))
 }
-
-// Abs returns |t|.
-func (s *Scope) Abs(t Tensor) Tensor { return s.call("abs", t) }
 
 // Exp returns e to the power of t.
 func (s *Scope) Exp(t Tensor) Tensor { return s.call("exp", t) }
@@ -138,14 +143,8 @@ func (s *Scope) MulInPlace(t, other Tensor) { s.do("mul_.Tensor", t, other) }
 // ScaleInPlace multiplies t by factor.
 func (s *Scope) ScaleInPlace(t Tensor, factor float64) { s.do("mul_.Scalar", t, factor) }
 
-// MaxInPlace raises t to floor, element by element.
-func (s *Scope) MaxInPlace(t, floor Tensor) { s.do("clamp_min_.Tensor", t, floor) }
-
 // BlendInPlace moves t the given share of the way to goal.
 func (s *Scope) BlendInPlace(t, goal Tensor, share float64) { s.do("lerp_.Scalar", t, goal, share) }
 
 // AddProductInPlace adds a·b to t.
 func (s *Scope) AddProductInPlace(t, a, b Tensor) { s.do("addcmul_", t, a, b) }
-
-// AddQuotientInPlace adds factor·a/b to t.
-func (s *Scope) AddQuotientInPlace(t, a, b Tensor, factor float64) { s.do("addcdiv_", t, a, b, factor) }

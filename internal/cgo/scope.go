@@ -52,8 +52,8 @@ func checkC(operation string, message *C.char) {
 	}
 }
 
-func (s *Scope) useThreads() {
-	checkC("threads", C.Frugal_SetThreads(C.int32_t(s.Threads)))
+func prepareThread(team int) {
+	checkC("threads", C.Frugal_SetThreads(C.int32_t(team)))
 	C.Frugal_SetGradMode(false)
 }
 

@@ -108,7 +108,14 @@ func From[E Element](s *Scope, data []E, shape ...int) Tensor {
 	var handle C.Tensor
 	checkC("from", C.Tensor_FromBlob(unsafe.Pointer(unsafe.SliceData(data)), dtypeOf[E](),
 		(*C.int64_t)(&sizes[0]), C.int64_t(len(sizes)), &handle))
-	return s.call("to.device", s.adopt(handle), s.device, DType(dtypeOf[E]()))
+	if !s.OnGPU() {
+		return s.adopt(handle)
+	}
+	// From pinned memory, the copy takes its turn on the GPU while the processor goes on.
+	const nonBlocking = true
+	return s.Only(func() Tensor {
+		return s.call("to.device", s.call("pin_memory", s.adopt(handle)), s.device, DType(dtypeOf[E]()), nonBlocking)
+	})
 }
 
 // Indices copies labels or row numbers to a vector of int64.

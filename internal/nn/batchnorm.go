@@ -1,10 +1,6 @@
 package nn
 
-import (
-	"slices"
-
-	"github.com/frugal-wf/frugal/internal/cgo"
-)
+import "github.com/frugal-wf/frugal/internal/cgo"
 
 // PyTorch's defaults.
 const (
@@ -30,20 +26,36 @@ func (b *Builder) BatchNorm(name string, channels int) BatchNorm {
 func (bn BatchNorm) Forward(p Pass, x Signal) Signal {
 	// After a TwinConv, a row holds the channels once for each lane.
 	shape, channels := x.Rows.Shape(), bn.running.Mean.Shape()[0]
+	if x.layout == nil && shape[1] == channels {
+		return x.with(bn.even(p, x.Rows))
+	}
 	rows := p.Reshape(x.Rows, -1, channels)
-	if !p.training() {
-		return x.with(p.Reshape(p.Normalize(rows, bn.running), shape...))
+	if x.layout == nil || !p.training() {
+		return x.with(p.Reshape(bn.even(p, rows), shape...))
 	}
 	shares, positions := x.shares(p.Scope, shape[1]/channels)
-	return x.with(bn.learn(p, rows, shares, positions, shape))
+	return x.with(bn.weighted(p, rows, shares, positions, shape))
 }
 
-// learn normalises rows by their own statistics, and gives the result the shape asked for.
-func (bn BatchNorm) learn(p Pass, rows, shares cgo.Tensor, positions float64, shape []int) cgo.Tensor {
-	batch, momentum := bn.running, batchNormMomentum
-	if p.Warmup > 0 { // a plain mean at first, or the arbitrary initial values would spoil a short run
-		momentum = max(momentum, 1/float64(p.Warmup))
+// momentum makes the running statistics a plain mean at first, or their arbitrary initial values would spoil a short run.
+func (p Pass) momentum() float64 {
+	if p.Warmup > 0 {
+		return max(batchNormMomentum, 1/float64(p.Warmup))
 	}
+	return batchNormMomentum
+}
+
+// even normalises rows that all weigh the same.
+func (bn BatchNorm) even(p Pass, rows cgo.Tensor) cgo.Tensor {
+	if !p.training() {
+		return p.Normalize(rows, bn.running)
+	}
+	return p.NormalizeByBatch(rows, bn.running, p.momentum())
+}
+
+// weighted normalises rows by their own weighted statistics, and gives the result the shape asked for.
+func (bn BatchNorm) weighted(p Pass, rows, shares cgo.Tensor, positions float64, shape []int) cgo.Tensor {
+	batch, momentum := bn.running, p.momentum()
 	forward := func() cgo.Tensor {
 		batch.Mean, batch.Variance = moments(p.Scope, rows, shares)
 		p.BlendInPlace(bn.running.Mean, batch.Mean, momentum)
@@ -68,14 +80,7 @@ func (bn BatchNorm) learn(p Pass, rows, shares cgo.Tensor, positions float64, sh
 
 // shares returns the share of the batch's positions that each lane of each row has, and the number of those.
 func (x Signal) shares(s *cgo.Scope, lanes int) (shares cgo.Tensor, positions float64) {
-	rows := x.Rows.Shape()[0]
-	var uses []float32
-	if x.layout == nil {
-		uses, positions = slices.Repeat([]float32{1}, rows), float64(rows)
-	} else {
-		uses, positions = x.layout.uses(rows), float64(x.layout.traces()*x.layout.length)
-	}
-	positions *= float64(lanes)
+	uses, positions := x.layout.uses(x.Rows.Shape()[0]), float64(x.layout.traces()*x.layout.length*lanes)
 	shares = s.Scale(s.Cast(cgo.From(s, uses), s.Exact), 1/positions)
 	return s.Reshape(s.Permute(s.Repeat(shares, lanes), 1, 0), -1), positions
 }

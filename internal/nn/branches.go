@@ -13,6 +13,9 @@ type Residual struct{ Main, Shortcut Sequential }
 // Forward implements Layer.
 func (r Residual) Forward(p Pass, x Signal) Signal {
 	main, shortcut := r.Main.Forward(p, x).unshared(p.Scope), r.Shortcut.Forward(p, x)
+	if main.padded > 0 {
+		return main.with(p.Add(main.Rows, shortcut.Rows))
+	}
 	rows := make([]int32, main.Rows.Shape()[0])
 	var others []int32
 	for sequence, own := range main.layout.all {

@@ -11,12 +11,15 @@ type kernel struct {
 
 // convolve slides k along x, by the quickest route for its size.
 func convolve(s *cgo.Scope, x Signal, w Window, k kernel) Signal {
+	if x.padded > 0 {
+		return convolvePadded(s, x, w, k)
+	}
 	if tilesPay(s, w, k.weight) {
 		return convolveTiles(s, x, w, k)
 	}
 	rows, pass, out := x.layout.arrange(w)
 	packed, stride, dilation := gather(s, x.Rows, rows), pass.stride(), pass.dilation()
-	forward := func() cgo.Tensor { return s.Convolve(packed, k.weight, k.bias, stride, dilation) }
+	forward := func() cgo.Tensor { return s.Convolve(packed, k.weight, k.bias, stride, 0, dilation) }
 	if !s.PreferProducts {
 		return Signal{Rows: forward(), layout: out}
 	}

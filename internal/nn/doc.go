@@ -10,4 +10,6 @@
 //
 // Batch normalisation weighs each row by its uses, so outputs and gradients equal those of the padded batch.
 // The one difference is dropout: positions that share a blank row share its mask.
+//
+// On a GPU, batches are simply padded.
 package nn

@@ -35,7 +35,11 @@ func (d *Dropout) Forward(p Pass, x Signal) Signal {
 	if !d.sequence.Present() || d.sequence.Shape()[0] < size+maskOffsets {
 		d.extend(p.Scope, size+size/4+maskOffsets, x.Rows.DType())
 	}
-	mask := p.Reshape(p.Narrow(d.sequence, 0, p.Rand.IntN(maskOffsets), size), shape...)
+	offset := p.Rand.IntN(maskOffsets)
+	if x.padded > 0 {
+		offset -= offset % gpuVector
+	}
+	mask := p.Reshape(p.Narrow(d.sequence, 0, offset, size), shape...)
 	return x.with(p.Mul(x.Rows, mask))
 }
 

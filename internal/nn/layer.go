@@ -46,6 +46,9 @@ type ReLU struct{}
 
 // Forward implements Layer.
 func (ReLU) Forward(p Pass, x Signal) Signal {
+	if x.layout == nil && p.Recording() { // the rows may be a view, whose gradient libtorch would have to copy
+		return x.with(p.ReLU(x.Rows))
+	}
 	p.ReLUInPlace(x.Rows)
 	return x
 }
@@ -70,6 +73,9 @@ type MaxPool struct{ Window }
 
 // Forward implements Layer.
 func (m MaxPool) Forward(p Pass, x Signal) Signal {
+	if x.padded > 0 {
+		return m.padded(p.Scope, x)
+	}
 	rows, pass, out := x.layout.arrange(m.Window)
 	return Signal{Rows: p.MaxPool(gather(p.Scope, x.Rows, rows), pass.Kernel, pass.stride()), layout: out}
 }
@@ -79,18 +85,20 @@ type Flatten struct{}
 
 // Forward implements Layer.
 func (Flatten) Forward(p Pass, x Signal) Signal {
-	return Signal{Rows: p.Reshape(p.Permute(x.dense(p.Scope), 0, 2, 1), x.layout.traces(), -1)}
+	sequences := x.dense(p.Scope)
+	return Signal{Rows: p.Reshape(p.Permute(sequences, 0, 2, 1), sequences.Shape()[0], -1)}
 }
 
-// Average turns each sequence into its mean row. It leaves rows without a layout as they are.
+// Average turns each sequence into its mean row. It leaves rows that are not sequences as they are.
 type Average struct{}
 
 // Forward implements Layer.
 func (Average) Forward(p Pass, x Signal) Signal {
-	if x.layout == nil {
+	if x.layout == nil && x.padded == 0 {
 		return x
 	}
-	return Signal{Rows: p.Scale(p.Sum(x.dense(p.Scope), 1), 1/float64(x.layout.length))}
+	sequences := x.dense(p.Scope)
+	return Signal{Rows: p.Scale(p.Sum(sequences, 1), 1/float64(sequences.Shape()[1]))}
 }
 
 // Peak turns each sequence into its highest value in each channel.

@@ -25,7 +25,7 @@ func inFloat64(t *testing.T, work func(s *cgo.Scope, b *Builder)) {
 	t.Helper()
 	engine, err := cgo.NewEngine(cgo.Options{Threads: 1})
 	require.NoError(t, err)
-	engine.Exact, engine.Fast = cgo.Float64, cgo.Float64
+	engine.Exact, engine.Fast, engine.PadBatches = cgo.Float64, cgo.Float64, false
 	require.NoError(t, engine.Run(func(s *cgo.Scope) { work(s, &Builder{Scope: s, Rand: stream(1)}) }))
 }
 
@@ -112,6 +112,7 @@ func eachCase(t *testing.T, seeds uint64, dropout float64, check func(s *cgo.Sco
 	for seed := range seeds {
 		inFloat64(t, func(s *cgo.Scope, b *Builder) {
 			s.PreferProducts, smallestTiledKernel = seed%3 > 0, 1000*int(seed%3%2)
+			s.PadBatches = seed%8 >= 6
 			random := stream(seed)
 			traces := someTraces(random)
 			if seed%4 == 0 { // so that windows are still worth sharing several layers on
@@ -143,7 +144,7 @@ func TestSharedRowsGiveThePaddedBatchsOutputs(t *testing.T) {
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
-	eachCase(t, 6, 0.2, func(s *cgo.Scope, b *Builder, network Sequential, input func() Signal, padded dense) {
+	eachCase(t, 8, 0.2, func(s *cgo.Scope, b *Builder, network Sequential, input func() Signal, padded dense) {
 		random, labels := b.Rand, slices.Repeat([]int{0, 1, 2}, len(padded))[:len(padded)]
 		loss := func() cgo.Tensor {
 			return s.CrossEntropy(network.Forward(Pass{Scope: s, Rand: stream(9)}, input()).Rows, s.Indices(labels), 0)

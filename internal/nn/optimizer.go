@@ -2,7 +2,6 @@ package nn
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/frugal-wf/frugal/internal/cgo"
 )
@@ -63,36 +62,19 @@ func (o *Optimizer) Step(s *cgo.Scope, loss func() cgo.Tensor) (value float64) {
 			grads[i] = s.Contiguous(grads[i])
 		}
 		o.Steps++
+		step := cgo.Step{
+			Weights: o.weights, Grads: grads, First: o.first, Second: o.second,
+			Rate: o.Rate, Beta1: beta1, Beta2: beta2, Epsilon: optimizerEpsilon,
+		}
 		switch o.method {
 		case Adam:
-			s.AdamInPlace(o.weights, grads, o.first, o.second,
-				cgo.AdamStep{Number: o.Steps, Rate: o.Rate, Beta1: beta1, Beta2: beta2, Epsilon: optimizerEpsilon})
+			s.Adam(step, o.Steps)
 		case Adamax:
-			o.adamax(s, grads)
+			s.Adamax(step, o.Steps)
 		case RMSprop:
-			o.rmsprop(s, grads)
+			step.Beta2 = rmsDecay
+			s.RMSprop(step)
 		}
 	})
 	return value
-}
-
-func (o *Optimizer) adamax(s *cgo.Scope, grads []cgo.Tensor) {
-	rate := o.Rate / (1 - math.Pow(beta1, float64(o.Steps)))
-	for i, grad := range grads {
-		s.Temporary(func() {
-			s.BlendInPlace(o.first[i], grad, 1-beta1)
-			s.ScaleInPlace(o.second[i], beta2)
-			s.MaxInPlace(o.second[i], s.Shift(s.Abs(grad), optimizerEpsilon))
-			s.AddQuotientInPlace(o.weights[i], o.first[i], o.second[i], -rate)
-		})
-	}
-}
-
-func (o *Optimizer) rmsprop(s *cgo.Scope, grads []cgo.Tensor) {
-	for i, grad := range grads {
-		s.Temporary(func() {
-			s.BlendInPlace(o.second[i], s.Mul(grad, grad), 1-rmsDecay)
-			s.AddQuotientInPlace(o.weights[i], grad, s.Shift(s.Sqrt(o.second[i]), optimizerEpsilon), -o.Rate)
-		})
-	}
 }

@@ -39,7 +39,10 @@ func (MergeLanes) Forward(p Pass, x Signal) Signal {
 type Lengthen struct{}
 
 // Forward implements Layer.
-func (Lengthen) Forward(p Pass, x Signal) Signal {
+func (l Lengthen) Forward(p Pass, x Signal) Signal {
+	if x.padded > 0 {
+		return l.padded(p.Scope, x)
+	}
 	shape, in := x.Rows.Shape(), x.layout
 	out := &layout{length: 2 * in.length, runs: make([][]run, len(in.runs))}
 	for half := range 2 {

@@ -13,6 +13,10 @@ import (
 // usualChunk is how many traces a core classifies at a time: enough to share work, few enough to stay in cache.
 const usualChunk = 40
 
+// A GPU takes large chunks from a few threads. Each thread plans its kernels anew for each size, so chunks are filled
+// up with empty traces to one of a few.
+const gpuChunk, gpuChunkStep, gpuThreads = 256, 32, 2
+
 // Snapshot is a network as it was at one moment, ready for inference. It is safe for concurrent use.
 type Snapshot struct {
 	network *Network
@@ -46,12 +50,16 @@ func (snapshot Snapshot) Embed(ctx context.Context, traces dataset.Set) ([][]flo
 
 func (snapshot Snapshot) rows(ctx context.Context, traces dataset.Set, apply func(*cgo.Scope, nn.Signal) cgo.Tensor) ([][]float32, error) {
 	n := snapshot.network
-	rows, size := make([][]float32, len(traces)), cmp.Or(n.design.Chunk, usualChunk)
+	rows, engine, size, step := make([][]float32, len(traces)), n.Engine, cmp.Or(n.design.Chunk, usualChunk), 1
+	if engine.OnGPU() {
+		engine, size, step = engine.WithThreads(min(engine.Threads, gpuThreads)), gpuChunk, gpuChunkStep
+	}
 	chunks := slices.Collect(slices.Chunk(traces, size))
-	err := n.Engine.Each(ctx, len(chunks), func(s *cgo.Scope, i int) {
+	err := engine.Each(ctx, len(chunks), func(s *cgo.Scope, i int) {
 		LimitGarbage()
-		values := s.ReadFinite(apply(s, n.design.Input(s, chunks[i])))
-		copy(rows[i*size:], slices.Collect(slices.Chunk(values, len(values)/len(chunks[i]))))
+		filled := slices.Concat(chunks[i], make(dataset.Set, (step-len(chunks[i])%step)%step))
+		values := s.ReadFinite(apply(s, n.design.Input(s, filled)))
+		copy(rows[i*size:][:len(chunks[i])], slices.Collect(slices.Chunk(values, len(values)/len(filled))))
 	})
 	if err != nil {
 		return nil, err

@@ -1,7 +1,9 @@
 // What GoTorch's wrapper lacks: any libtorch operator by name, and gradients that cannot abort the process.
 // There is no arithmetic here. Tensors are GoTorch's handles, and errors are GoTorch's strings.
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/core/AutogradState.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/custom_function.h>
 
@@ -103,6 +105,15 @@ struct GoFunction : torch::autograd::Function<GoFunction> {
   }
 };
 
+// On a GPU too, float32 means float32, sums are kept in it, and a seed repeats a run.
+const bool exact = [] {
+  auto &context = at::globalContext();
+  context.setAllowTF32CuDNN(false);
+  context.setAllowBF16ReductionCuBLAS(false);
+  context.setDeterministicCuDNN(true);
+  return true;
+}();
+
 }  // namespace
 
 extern "C" {
@@ -139,6 +150,8 @@ const char *Frugal_Alias(Tensor t, bool requires_grad, Tensor *result) {
 
 const char *Frugal_Gradients(Tensor loss, Tensor *inputs, int64_t count, Tensor *grads) {
   return guarded([&] {
+    // Otherwise the backward passes of all scopes would queue for a GPU's one thread.
+    c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
     auto list = torch::autograd::grad({*loss}, tensors(inputs, count));
     for (int64_t i = 0; i < count; i++) grads[i] = handle(list[i]);
   });
