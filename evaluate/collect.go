@@ -7,6 +7,7 @@ import (
 
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/jobs"
 )
 
 // results reads the finished jobs.
@@ -40,7 +41,7 @@ func (p *Plan) results(ctx context.Context) (*Results, error) {
 	first := p.repeats[0]
 	sites := first.training.Sites()
 	r.Data = Data{Sites: len(sites), OpenWorld: slices.Contains(sites, dataset.Unmonitored), Training: len(first.training.Set),
-		Validation: first.validationTraces, Test: len(first.test.Set), SHA256: digestOf(slices.Concat(p.cfg.Data, p.cfg.Test))}
+		Validation: first.validationTraces, Test: len(first.test.Set), SHA256: jobs.Digest(slices.Concat(p.cfg.Data, p.cfg.Test))}
 	if r.Data.OpenWorld {
 		r.Data.Sites--
 	}
@@ -84,6 +85,11 @@ func (s *subject) collect(ctx context.Context) (f finding, err error) {
 		}
 		f.Leak = f.join(leak)
 	}
+	for _, a := range f.Attacks { // a retraining can fail where the fixed attacker does well
+		if f.Leak != nil && a.Fixed != nil {
+			f.BER = min(f.BER, 1-a.Fixed.Accuracy)
+		}
+	}
 	return f, nil
 }
 
@@ -118,17 +124,17 @@ func (f *finding) addCosts(ctx context.Context, runs []*run) error {
 
 func (f *finding) addAttack(ctx context.Context, name string, runs []*run, attacker int) error {
 	var errs []error
-	read := func(jobs func(*contest) []*job[score]) (t tally) {
+	read := func(jobsOf func(*contest) []*job[score]) (t tally) {
 		for _, r := range runs {
-			errs = append(errs, t.add(ctx, jobs(r.contests[attacker]), r.repeat.trials))
+			errs = append(errs, t.add(ctx, jobsOf(r.contests[attacker]), r.repeat.trials))
 		}
 		return t
 	}
-	optional := func(jobs func(*contest) []*job[score]) *Score {
-		if first := jobs(runs[0].contests[attacker]); len(first) == 0 || first[0] == nil {
+	optional := func(jobsOf func(*contest) []*job[score]) *Score {
+		if first := jobsOf(runs[0].contests[attacker]); len(first) == 0 || first[0] == nil {
 			return nil
 		}
-		t := read(jobs)
+		t := read(jobsOf)
 		return new(t.score())
 	}
 	t := read(func(c *contest) []*job[score] { return c.retrained })
@@ -164,12 +170,12 @@ type tally struct {
 }
 
 // add takes one repeat's jobs, and the trials that they belong to.
-func (t *tally) add(ctx context.Context, jobs []*job[score], trials []trial) error {
+func (t *tally) add(ctx context.Context, tests []*job[score], trials []trial) error {
 	if t.sites == nil {
 		t.sites = map[string]attacks.SiteResult{}
 	}
 	var correct, commonest, traces int
-	for i, j := range jobs {
+	for i, j := range tests {
 		s, err := j.result(ctx)
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/jobs"
 	"github.com/frugal-wf/frugal/internal/settings"
 )
 
@@ -95,17 +96,5 @@ func (cfg *Config) resolve() error {
 	if cfg.Progress == nil {
 		cfg.Progress = func(float64) {}
 	}
-	return cmp.Or(checkNames(cfg.Data), checkNames(cfg.Test), cfg.Data.Validate(), cfg.Test.Validate())
-}
-
-// checkNames refuses traces that share a name, since they would share their random draws.
-func checkNames(traces dataset.Set) error {
-	taken := make(map[string]bool, len(traces))
-	for _, t := range traces {
-		if taken[t.Name] {
-			return fmt.Errorf("two traces are named %q; each needs a name of its own", t.Name)
-		}
-		taken[t.Name] = true
-	}
-	return nil
+	return cmp.Or(jobs.CheckNames(cfg.Data), jobs.CheckNames(cfg.Test), cfg.Data.Validate(), cfg.Test.Validate())
 }

@@ -20,13 +20,16 @@ func (p *Plan) planDeep() {
 	for _, traces := range p.cfg.Data.BySite() {
 		fewest = min(fewest, len(traces))
 	}
+	usable, _, err := deep.Usable(p.cfg.Data) // here, since another tool's padding hides which loads failed
 	switch {
 	case p.cfg.Protocol != Standard:
 		p.notice(NoDeepSE, "", "DeepSE-WF did not run: it belongs to the standard protocol.")
 	case fewest < deep.MinTraces:
 		p.notice(NoDeepSE, "", "DeepSE-WF did not run: it needs %d traces of every site, and one has %d.", deep.MinTraces, fewest)
+	case err != nil:
+		p.notice(NoDeepSE, "", "DeepSE-WF did not run: %v.", err)
 	default:
-		p.deep = &deepPlan{newPart(p.cfg.Data), attacker{config: attacks.Config{Attack: defaultAttack, Epochs: p.cfg.Epochs}}}
+		p.deep = &deepPlan{newPart(usable), attacker{config: attacks.Config{Attack: defaultAttack, Epochs: p.cfg.Epochs}}}
 	}
 }
 
@@ -43,15 +46,15 @@ func (r *run) addDeep() {
 	r.deep = addDefenseJob(r, step{key: k, title: "run DeepSE-WF on " + r.subject.name, stage: stageRetrainOnTrained, seconds: seconds},
 		func(ctx context.Context, d defenses.Defense) (*Leak, error) {
 			cfg := deep.Config{
-				Data: r.given(data.Set), Defense: d, Link: r.link(), SkipCurve: true, Dir: p.store.path(k, ".folds"), Seed: r.repeat.seed, Compute: p.compute,
-				Progress: func(at deep.Progress) { p.tracker.advance(k, at.Fold-1, at.Folds) },
+				Data: r.given(data.Set), Defense: d, Link: r.link(), SkipCurve: true, Jobs: 1,
+				Dir: p.store.Path(k, ".folds"), Seed: r.repeat.seed, Compute: p.compute,
+				Progress: func(at deep.Progress) { p.tracker.advance(k, int(1000*at.Done), 1000) },
 			}
 			var err error
 			if cfg.Embeddings, err = deep.Named(nil, p.cfg.Epochs, cfg.Data); err != nil {
 				return nil, err
 			}
 			result, err := deep.Estimate(ctx, cfg)
-			entropy := result.Bounds.EntropyBits
-			return &Leak{result.BER, min(result.MIBits, entropy), entropy, "deepse-wf", len(result.Sites)}, err
+			return newLeak(result.Result, "deepse-wf"), err
 		})
 }

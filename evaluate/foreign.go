@@ -9,6 +9,7 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/jobs"
 )
 
 const foreignPrefix = "traces:"
@@ -38,7 +39,7 @@ func (p *Plan) openForeign(ctx context.Context, path string) (func(*repeat) (can
 	if err != nil {
 		return nil, fmt.Errorf("%s%s: %w", foreignPrefix, path, err)
 	}
-	c := ready(defenses.None{}, key(digestOf(loaded)))
+	c := ready(defenses.None{}, key(jobs.Digest(loaded)))
 	c.foreign = f
 	return func(*repeat) (candidate, error) { return c, nil }, nil
 }

@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"fmt"
+	"os"
 	"time"
 )
 
@@ -50,7 +51,7 @@ func addJob[T any](p *Plan, s step, compute func(ctx context.Context) (T, error)
 }
 
 func (j *job[T]) result(ctx context.Context) (result T, err error) {
-	err = j.plan.store.once(ctx, j.key, j.title, &result, func() (any, error) {
+	err = j.plan.store.Once(ctx, j.key, j.title, &result, func() (any, error) {
 		log, start := j.plan.cfg.Logger.Info, time.Now()
 		if j.stage == stageTest {
 			log = j.plan.cfg.Logger.Debug
@@ -63,5 +64,8 @@ func (j *job[T]) result(ctx context.Context) (result T, err error) {
 		log("finished: "+j.title, "took", time.Since(start))
 		return result, nil
 	})
+	if err == nil {
+		_ = os.Remove(j.plan.store.checkpoint(j.key)) // one that stays only takes up room
+	}
 	return result, err
 }

@@ -2,13 +2,12 @@ package evaluate
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/estimator"
-	"github.com/frugal-wf/frugal/internal/supervised"
+	"github.com/frugal-wf/frugal/internal/leak"
 )
 
 // Leak says how much the defended traces give away. Better features or more traces can only show that they give more.
@@ -32,7 +31,10 @@ func (l *Leak) join(other *Leak) *Leak {
 		return l
 	}
 	joined := *other
-	joined.BER, joined.MIBits = min(l.BER, other.BER), max(l.MIBits, other.MIBits)
+	if l.MIBits > other.MIBits { // the two may cover other sites, and a leak goes with its own entropy
+		joined.MIBits, joined.EntropyBits, joined.Sites = l.MIBits, l.EntropyBits, l.Sites
+	}
+	joined.BER = min(l.BER, other.BER)
 	return &joined
 }
 
@@ -57,31 +59,18 @@ func quickLeak(ctx context.Context, model *attacks.Model, heldOut dataset.Set, r
 	for i, t := range heldOut {
 		labels[i] = t.Site
 	}
-	logits, err := model.Logits(ctx, heldOut)
-	if err != nil {
+	outputs := leak.Outputs{Labels: labels, Half: len(halves[0]), AttackError: &reached}
+	if outputs.Logits, err = model.Logits(ctx, heldOut); err != nil {
 		return nil, err
 	}
-	for _, row := range logits { // roots of probabilities are apart by Hellinger's distance
-		for site, logProbability := range supervised.LogSoftmax(row) {
-			row[site] = float32(math.Exp(logProbability / 2))
-		}
+	// Trees have no embedding, and a user's attack need not have one.
+	if outputs.Rows, err = model.Embed(ctx, heldOut); err != nil && model.Name() != "kfp" && model.Config().Custom == nil {
+		return nil, err
 	}
-	featureSets := [][][]float32{logits}
-	if rows, err := model.Embed(ctx, heldOut); err == nil { // trees have none
-		featureSets = append(featureSets, rows)
-	}
+	result, err := leak.Measure(ctx, outputs, estimator.Options{Seed: seed, Threads: threads})
+	return newLeak(result, "attacker"), err
+}
 
-	var leak *Leak
-	for _, rows := range featureSets {
-		half := len(halves[0])
-		result, err := estimator.Estimate(ctx, estimator.Features{Rows: rows[:half], Labels: labels[:half]},
-			estimator.Features{Rows: rows[half:], Labels: labels[half:]}, estimator.Options{Seed: seed, Threads: threads})
-		if err != nil {
-			return nil, err
-		}
-		// With few traces the estimates fall short of what the attack itself has proved, by Fano's inequality.
-		proved := estimator.CheckBounds(estimator.Figures{BER: reached}, result.Sites)
-		leak = leak.join(&Leak{min(result.BER, reached), min(max(result.MIBits, proved.FanoBits), proved.EntropyBits), proved.EntropyBits, "attacker", sites})
-	}
-	return leak, nil
+func newLeak(r estimator.Result, method string) *Leak {
+	return &Leak{r.BER, min(r.MIBits, r.Bounds.EntropyBits), r.Bounds.EntropyBits, method, len(r.Sites)}
 }

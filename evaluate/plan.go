@@ -9,18 +9,15 @@ import (
 	"strings"
 
 	"github.com/frugal-wf/frugal/attacks"
+	"github.com/frugal-wf/frugal/internal/jobs"
 	"github.com/frugal-wf/frugal/internal/parallel"
 )
 
 // ErrIncomplete is the error of a shard that has done its part while other shards' jobs remain.
 var ErrIncomplete = errors.New("other shards' jobs remain")
 
-const (
-	// mostWorkers bounds the default, since each job holds its own copy of the traces.
-	mostWorkers = 8
-	// mostJobs is months of work, and still quick to plan.
-	mostJobs = 200_000
-)
+// mostJobs is months of work, and still quick to plan.
+const mostJobs = 200_000
 
 // Run plans an evaluation and carries it out.
 func Run(ctx context.Context, cfg Config) (*Results, error) {
@@ -59,7 +56,7 @@ func NewPlan(ctx context.Context, cfg Config) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{
-		cfg: cfg, store: store(cfg.Dir), timed: slices.Concat(cfg.Data, cfg.Test).Summary().HasTimes,
+		cfg: cfg, store: store{jobs.Store(cfg.Dir)}, timed: slices.Concat(cfg.Data, cfg.Test).Summary().HasTimes,
 		planned: map[key]bool{}, cores: parallel.Threads(cfg.Compute.Threads), compute: cfg.Compute,
 	}
 	if err := p.addAttackers(); err != nil {
@@ -78,8 +75,8 @@ func NewPlan(ctx context.Context, cfg Config) (*Plan, error) {
 	if err := p.addSubjects(ctx); err != nil {
 		return nil, err
 	}
-	if jobs := 2 * len(p.subjects) * len(p.attackers) * len(p.repeats) * len(p.repeats[0].trials); jobs > mostJobs {
-		return nil, fmt.Errorf("the defences, attacks, pages and repeats make about %d jobs; the limit is %d", jobs, mostJobs)
+	if count := 2 * len(p.subjects) * len(p.attackers) * len(p.repeats) * len(p.repeats[0].trials); count > mostJobs {
+		return nil, fmt.Errorf("the defences, attacks, pages and repeats make about %d jobs; the limit is %d", count, mostJobs)
 	}
 	for i, s := range p.subjects {
 		for j, r := range s.runs {
@@ -115,8 +112,6 @@ func (p *Plan) addSubjects(ctx context.Context) error {
 	return nil
 }
 
-// divideCores prefers more jobs to more threads, which is faster. It counts finished jobs too: a thread count can
-// change the last digits of a result, so a run that resumes must use the same.
 func (p *Plan) divideCores() {
 	long := 0
 	for _, s := range p.ownSteps() {
@@ -124,8 +119,7 @@ func (p *Plan) divideCores() {
 			long++
 		}
 	}
-	p.workers = max(min(cmp.Or(p.cfg.Jobs, min(p.cores, mostWorkers)), long), 1)
-	p.compute.Threads = max(p.cores/p.workers, 1)
+	p.workers, p.compute.Threads = jobs.DivideCores(p.cores, p.cfg.Jobs, long)
 }
 
 // ownSteps returns this shard's steps.
@@ -139,7 +133,7 @@ func (p *Plan) ownSteps() (steps []step) {
 }
 
 func (p *Plan) pending(steps []step) []step {
-	return slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return p.store.has(s.key) })
+	return slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return p.store.Has(s.key) })
 }
 
 // Job is one line of a plan.
@@ -151,11 +145,11 @@ type Job struct {
 }
 
 // Jobs lists this shard's jobs, in the order in which they start.
-func (p *Plan) Jobs() (jobs []Job) {
+func (p *Plan) Jobs() (list []Job) {
 	for _, s := range p.ownSteps() {
-		jobs = append(jobs, Job{s.title, s.stage != stageTest, p.store.has(s.key)})
+		list = append(list, Job{s.title, s.stage != stageTest, p.store.Has(s.key)})
 	}
-	return jobs
+	return list
 }
 
 // Run does this shard's unfinished jobs. It returns the results, or an error that wraps [ErrIncomplete] if other shards

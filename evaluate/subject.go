@@ -11,6 +11,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/frugal"
+	"github.com/frugal-wf/frugal/internal/jobs"
 )
 
 // subject is one row of the comparison.
@@ -118,7 +119,7 @@ func (p *Plan) openCatalogued(ctx context.Context, text string) (func(*repeat) (
 		if err != nil {
 			return nil, err
 		}
-		file = checksum(content)
+		file = jobs.Checksum(content)
 	}
 	return func(r *repeat) (c candidate, err error) {
 		if _, slow := d.(*frugal.Agent); slow {
@@ -142,7 +143,7 @@ func (p *Plan) probe(ctx context.Context, d defenses.Defense, r *repeat) (candid
 		return candidate{}, err
 	}
 	elapsed := time.Since(start)
-	c := ready(d, keyOf("defence", d.Name(), defenses.TraitsOf(d), digestOf(defended)))
+	c := ready(d, keyOf("defence", d.Name(), defenses.TraitsOf(d), jobs.Digest(defended)))
 	c.secondsPerTrace = elapsed.Seconds() * float64(p.cores) / float64(len(defended))
 	return c, nil
 }

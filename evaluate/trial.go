@@ -9,6 +9,7 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/jobs"
 	"github.com/frugal-wf/frugal/internal/seed"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
@@ -26,7 +27,7 @@ type part struct {
 	digest string
 }
 
-func newPart(traces dataset.Set) part { return part{traces, digestOf(traces)} }
+func newPart(traces dataset.Set) part { return part{traces, jobs.Digest(traces)} }
 
 // repeat is one seed's division of the traces.
 type repeat struct {
@@ -120,7 +121,9 @@ func (r *repeat) newTrial(learn, test dataset.Set) (trial, error) {
 // usable drops the test traces that would bend a score. No attacker can name a site that it never saw or a load that
 // failed, which flatters a defence, and a copy of a training trace flatters the attacker.
 func usable(learn, test dataset.Set) (kept dataset.Set, out leftOut) {
-	cells := func(t dataset.Trace) string { return digestOf(dataset.Set{{Directions: t.Directions, Times: t.Times}}) }
+	cells := func(t dataset.Trace) string {
+		return jobs.Digest(dataset.Set{{Directions: t.Directions, Times: t.Times}})
+	}
 	sitesWith := map[string]map[string]bool{}
 	for _, t := range learn {
 		digest := cells(t)

@@ -1,47 +1,50 @@
 #!/usr/bin/env bash
-# Compares DeepSE-WF, WFES and WeFDE on six defences. It takes many hours on two cores, and resumes if stopped.
+# Compares DeepSE-WF, WFES and WeFDE on six defences, for docs/estimator.md, and prints the table of all that is done.
+# It takes many hours on two cores. Several may run at once in one work folder, each with its own stages or defences.
 #
-#   scripts/estimators.sh WANG14_CLOSED_WORLD_FOLDER WORK_FOLDER [STAGE...]
+#   scripts/estimators.sh WANG14_FOLDER WORK_FOLDER [STAGE...]
 #
 # The stages, all by default and the quickest first:
-#   peers     WFES and WeFDE
-#   forest    five folds of k-FP's forest
-#   default   five folds of the default embeddings
-#   networks  five folds of DF, undefended and under FRONT T1, and one fold each of AWF, Var-CNN and TF
-set -euo pipefail
-data=$(realpath "$1") work=$2
+#   peers            WFES and WeFDE
+#   forest           five folds of k-FP's forest
+#   default          five folds of the default embeddings
+#   df               five folds of DF, undefended and under FRONT T1
+#   awf, varcnn, tf  one fold of that network, undefended
+#   table            nothing but the table
+#
+# DEFENSES lists the specs to use in place of a stage's own. JOBS is how many trainings run side by side.
+mkdir -p "${2:?give WANG14_FOLDER and WORK_FOLDER}"
+{
+	flock 9 # the first to start fills the work folder
+	source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+} 9>"$2/split.lock"
 stages=("${@:3}")
-((${#stages[@]})) || stages=(peers forest default networks)
-frugal=${FRUGAL:-frugal}
-defenses=(none wtf-pad front:preset=t1 front:preset=t2 cs-buflo tamaraw)
-mkdir -p "$work"
+((${#stages[@]})) || stages=(peers forest default df awf varcnn tf)
+six="none wtf-pad front:preset=t1 front:preset=t2 cs-buflo tamaraw"
+enter estimators
 
-# once NAME DEFENSE ARGUMENTS... runs an estimate unless its result is there already.
-once() {
-	local out=$work/$2.$1 defense=$2 start=$SECONDS
-	shift 2
-	[[ -e $out.json ]] && return
-	"$frugal" estimate --data "$data" --defense "$defense" --json "$@" >"$out.partial"
-	echo $((SECONDS - start)) >"$out.seconds"
-	mv "$out.partial" "$out.json"
+# estimate NAME DEFENSES ARGUMENTS... runs one estimate for each defence, on all loads: it makes its own folds.
+estimate() {
+	for defense in ${DEFENSES:-$2}; do
+		local start=$SECONDS
+		once "$defense.$1" estimate --data "$wang14" --defense "$defense" "${@:3}"
+		[[ -e $defense.$1.seconds ]] || echo $((SECONDS - start)) >"$defense.$1.seconds"
+	done
 }
 
-learn() { once "$@" --work "$work/trainings"; }
+learn() { estimate "$@" --work trainings --jobs "${JOBS:-0}"; }
 
 for stage in "${stages[@]}"; do
 	case $stage in
 	peers)
-		for defense in "${defenses[@]}"; do
-			once wfes "$defense" --method wfes
-			once wefde "$defense" --method wefde
-		done
+		estimate wfes "$six" --method wfes
+		estimate wefde "$six" --method wefde
 		;;
-	forest) for defense in "${defenses[@]}"; do learn kfp "$defense" --embedding kfp; done ;;
-	default) for defense in "${defenses[@]}"; do learn default "$defense"; done ;;
-	networks)
-		for defense in none front:preset=t1; do learn df "$defense" --embedding df --no-curve; done
-		for network in awf varcnn tf; do learn "$network" none --embedding "$network" --folds 1 --no-curve; done
-		;;
+	forest) learn kfp "$six" --embedding kfp ;;
+	default) learn default "$six" ;;
+	df) learn df "none front:preset=t1" --embedding df --no-curve ;;
+	awf | varcnn | tf) learn "$stage" none --embedding "$stage" --folds 1 --no-curve ;;
+	table) ;;
 	*)
 		echo "unknown stage $stage" >&2
 		exit 1
@@ -52,11 +55,14 @@ done
 # figure FILE KEY prints a number from the top level of a result.
 figure() { awk -v key="  \"$2\":" 'index($0, key) == 1 { text = sprintf("%.3f", $2) } END { print text == "" ? "-" : text }' "$1"; }
 
-# Trainings count with the time that they took, even if an earlier stage or run made them.
-seconds() { awk -v wall="$(<"${1%.json}.seconds")" '$1 == "\"seconds\":" { sum += $2 } END { printf "%.0f", (sum > wall ? sum : wall) }' "$1"; }
+# The sum over the folds' trainings, which may have run side by side or in an earlier stage.
+trainings() { awk '$1 == "\"seconds\":" { sum += $2 } END { print sum ? sprintf("%.0f", sum) : "-" }' "$1"; }
 
-row() { printf '%-26s %6s %8s %13s %8s\n' "$@"; }
-row defence.estimator ber mi_bits attack_error seconds
-for result in "$work"/*.json; do
-	row "$(basename "$result" .json)" "$(figure "$result" ber)" "$(figure "$result" mi_bits)" "$(figure "$result" attack_error)" "$(seconds "$result")"
+row() { printf '%-26s %6s %8s %8s %12s %13s %8s %17s\n' "$@"; }
+row defence.estimator ber ber_std mi_bits mi_bits_std attack_error seconds training_seconds
+shopt -s nullglob
+for seconds in *.seconds; do
+	name=${seconds%.seconds} figures=()
+	for key in ber ber_std mi_bits mi_bits_std attack_error; do figures+=("$(figure "$name.json" "$key")"); done
+	row "$name" "${figures[@]}" "$(<"$seconds")" "$(trainings "$name.json")"
 done

@@ -34,10 +34,10 @@ type estimateFlags struct {
 	spec, method string
 	link         defenses.Link
 
-	embeddings    []string
-	epochs, folds int
-	work          string
-	noCurve       bool
+	embeddings          []string
+	epochs, folds, jobs int
+	work                string
+	noCurve             bool
 }
 
 func (a *app) estimateCommand() *cobra.Command {
@@ -73,6 +73,7 @@ highest leak. With --features, it measures your own features. Too few traces ove
 	set.StringSliceVar(&flags.embeddings, "embedding", nil, "the attacks whose embeddings are learned, as `NAME,...`, such as df or df:times (default aligned,kfp)")
 	set.IntVar(&flags.epochs, "epochs", 0, "train each network for `N` passes (default: the attack's own)")
 	set.IntVar(&flags.folds, "folds", 5, "run the first `N` of the five folds")
+	set.IntVar(&flags.jobs, "jobs", 0, "run `N` trainings side by side (default: one for each core, up to 8)")
 	set.StringVar(&flags.work, "work", "", "keep each finished training's result in `DIR`, and resume from there")
 	set.BoolVar(&flags.noCurve, "no-curve", false, "do not retrain on fewer traces to see whether the estimate has settled")
 	addChoiceFlag(cmd, &flags.distance, "distance", "how features are compared", string(estimator.SquaredL2), string(estimator.Cosine))
@@ -84,7 +85,7 @@ highest leak. With --features, it measures your own features. Too few traces ove
 
 // check refuses flags that would have no effect, since a figure could then be taken for what it is not.
 func (f estimateFlags) check(cmd *cobra.Command) error {
-	learning := []string{"embedding", "epochs", "folds", "work", "no-curve"}
+	learning := []string{"embedding", "epochs", "folds", "jobs", "work", "no-curve"}
 	mode, unused := "--data", []string{"features", "against"}
 	switch {
 	case len(f.data) == 0 && (f.features == "" || f.against == ""):

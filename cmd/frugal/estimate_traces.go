@@ -28,6 +28,11 @@ func (a *app) estimateTraces(ctx context.Context, flags estimateFlags) error {
 	if err != nil {
 		return err
 	}
+	traces, left, err := deep.Usable(traces)
+	if err != nil {
+		return err
+	}
+	a.warnOfLeftOut(left)
 	draw := a.draw(flags.seed, flags.compute)
 	draw.Link = flags.link
 	traces, applied, err := deep.Defend(ctx, defense, traces, draw)
@@ -35,9 +40,24 @@ func (a *app) estimateTraces(ctx context.Context, flags estimateFlags) error {
 		return err
 	}
 	if flags.method == methodWFES {
-		return a.estimateWFES(ctx, traces, applied, options)
+		return a.estimateWFES(ctx, traces, measured{applied, left}, options)
 	}
-	return a.estimateWeFDE(ctx, traces, applied, options)
+	return a.estimateWeFDE(ctx, traces, measured{applied, left}, options)
+}
+
+// measured says which traces an estimate saw.
+type measured struct {
+	Defense deep.Defense `json:"defense"`
+	LeftOut deep.LeftOut `json:"left_out"`
+}
+
+func (a *app) warnOfLeftOut(left deep.LeftOut) {
+	if left.FailedLoads > 0 {
+		a.log.Warn(fmt.Sprintf("left out %d failed loads, of under %d cells, which would flatter every defence", left.FailedLoads, dataset.MinCells))
+	}
+	if count := len(left.Sites); count > 0 {
+		a.log.Warn(fmt.Sprintf("left out %d sites with too few other loads, such as %q", count, left.Sites[:min(count, listedRows)]))
+	}
 }
 
 func (a *app) estimateDeep(ctx context.Context, flags estimateFlags, traces dataset.Set, defense defenses.Defense) error {
@@ -45,22 +65,23 @@ func (a *app) estimateDeep(ctx context.Context, flags estimateFlags, traces data
 	if err != nil {
 		return err
 	}
-	var epochs *progress
+	training := a.console.progress("training")
 	result, err := deep.Estimate(ctx, deep.Config{
 		Data: traces, Defense: defense, Link: flags.link, Embeddings: embeddings, Folds: flags.folds, SkipCurve: flags.noCurve,
-		Distance: estimator.Distance(flags.distance), BaseRate: flags.baseRate, Dir: flags.work, Seed: flags.seed, Compute: flags.compute,
+		Distance: estimator.Distance(flags.distance), BaseRate: flags.baseRate, Dir: flags.work, Jobs: flags.jobs,
+		Seed: flags.seed, Compute: flags.compute,
 		Progress: func(p deep.Progress) {
-			if p.Epoch.Number > 0 {
-				epochs.update(int64(p.Epoch.Number), int64(p.Epoch.Of), p.Epoch.Part)
-				return
+			if p.Epoch.Number == 0 {
+				a.log.Info(fmt.Sprintf("fold %d of %d: training %s on %.0f %% of its traces", p.Fold, p.Folds, p.Embedding, 100*p.Share))
 			}
-			a.log.Info(fmt.Sprintf("fold %d of %d: training %s on %.0f %% of its traces", p.Fold, p.Folds, p.Embedding, 100*p.Share))
-			epochs = a.console.progress("epochs")
+			training.update(int64(100*p.Done), 100, "")
 		},
 	})
 	if err != nil {
 		return err
 	}
+	a.console.clearStatus()
+	a.warnOfLeftOut(result.LeftOut)
 	text := append(defenseRows(result.Defense), table{
 		{"folds", strconv.Itoa(len(result.Folds))},
 		{"Bayes error", fmt.Sprintf("%s ± %.1f", percent(result.BER), 100*result.BERSpread)},
@@ -77,12 +98,12 @@ func (a *app) estimateDeep(ctx context.Context, flags estimateFlags, traces data
 	return a.print(result, append(text, byEmbedding...))
 }
 
-func (a *app) estimateWFES(ctx context.Context, traces dataset.Set, applied deep.Defense, options estimator.Options) error {
+func (a *app) estimateWFES(ctx context.Context, traces dataset.Set, input measured, options estimator.Options) error {
 	result, err := estimator.WFES(ctx, traces, options)
 	if err != nil {
 		return err
 	}
-	text := append(defenseRows(applied), table{
+	text := append(defenseRows(input.Defense), table{
 		{"Bayes error", percent(result.BER) + " (of hand-made features; learned ones often show less)"},
 		{},
 		{"features", "Bayes error", "nearest neighbour's error", "epsilon"},
@@ -92,16 +113,16 @@ func (a *app) estimateWFES(ctx context.Context, traces dataset.Set, applied deep
 	}
 	return a.print(struct {
 		estimator.WFESResult
-		Defense deep.Defense `json:"defense"`
-	}{result, applied}, text)
+		measured
+	}{result, input}, text)
 }
 
-func (a *app) estimateWeFDE(ctx context.Context, traces dataset.Set, applied deep.Defense, options estimator.Options) error {
+func (a *app) estimateWeFDE(ctx context.Context, traces dataset.Set, input measured, options estimator.Options) error {
 	result, err := estimator.WeFDE(ctx, traces, options)
 	if err != nil {
 		return err
 	}
-	text := append(defenseRows(applied), table{
+	text := append(defenseRows(input.Defense), table{
 		{"joint leak", leakOf(result.MIBits, result.EntropyBits) + " (high for any defence)"},
 		{},
 		{"group", "its leakiest feature", "leak"},
@@ -115,8 +136,8 @@ func (a *app) estimateWeFDE(ctx context.Context, traces dataset.Set, applied dee
 	}
 	return a.print(struct {
 		estimator.WeFDEResult
-		Defense deep.Defense `json:"defense"`
-	}{result, applied}, text)
+		measured
+	}{result, input}, text)
 }
 
 func defenseRows(d deep.Defense) table {

@@ -18,7 +18,7 @@ const MinTraces = 2 * allFolds * estimator.MinTraces
 
 // Config says what to estimate. Only Data is required.
 type Config struct {
-	// Data holds the undefended traces. Traces of dataset.Unmonitored add an open-world estimate.
+	// Data holds the undefended traces. Traces of dataset.Unmonitored add an open-world estimate. Only the [Usable] ones count.
 	Data dataset.Set
 	// Defense, if set, is applied to all traces, and the embeddings are trained against it.
 	Defense defenses.Defense
@@ -34,13 +34,16 @@ type Config struct {
 	// Distance and BaseRate are as in estimator.Options.
 	Distance estimator.Distance
 	BaseRate float64
-	// Dir, if set, keeps the result of each finished training. A later run skips those whose traces and settings are the same.
+	// Dir, if set, keeps the result of each finished training. Runs that share it, even at once, repeat no training.
 	Dir string
+
+	// Jobs is how many trainings run side by side, sharing Compute.Threads. The default is one for each core, up to 8.
+	Jobs int
 
 	// Seed fixes the run, on one machine and thread count.
 	Seed    uint64
 	Compute attacks.Compute
-	// Progress, if set, is called when a training starts and after each of its epochs.
+	// Progress, if set, is called when a training starts and after each of its epochs. Calls do not overlap.
 	Progress func(Progress)
 }
 
@@ -53,12 +56,17 @@ type Progress struct {
 	Share float64
 	// Epoch is zero when the training starts.
 	Epoch attacks.Epoch
+	// Done is the share that is done of all the folds' trainings or, after those, of the curve's.
+	Done float64
 }
 
 // resolve fills in the defaults, and finds every mistake that it can before the long work.
 func (cfg *Config) resolve() (err error) {
 	if cfg.Folds = cmp.Or(cfg.Folds, allFolds); cfg.Folds < 1 || cfg.Folds > allFolds {
 		return fmt.Errorf("folds is %d; give 1 to %d", cfg.Folds, allFolds)
+	}
+	if cfg.Jobs < 0 {
+		return fmt.Errorf("jobs is %d; give 1 or more, or 0 for the default", cfg.Jobs)
 	}
 	if err := cmp.Or(cfg.options().Check(), cfg.Link.Check(), cfg.Data.Validate()); err != nil {
 		return err

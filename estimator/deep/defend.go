@@ -5,6 +5,7 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/jobs"
 )
 
 // Defense says what was applied to the traces, and what it cost.
@@ -20,6 +21,11 @@ type Defense struct {
 // Defend returns the traces as [Estimate] measures them, for other estimators to measure too: it fits the defence to
 // all of them, applies it and drops the dummy marks.
 func Defend(ctx context.Context, defense defenses.Defense, traces dataset.Set, draw defenses.Draw) (dataset.Set, Defense, error) {
+	if _, none := defense.(defenses.None); !none {
+		if err := jobs.CheckNames(traces); err != nil {
+			return nil, Defense{}, err
+		}
+	}
 	fitted, spec, err := defenses.Fit(ctx, defense, traces, draw)
 	if err != nil {
 		return nil, Defense{}, err

@@ -16,7 +16,7 @@ import (
 type Embedding interface {
 	// Name tells it from the others. Saved work goes by it, so it should change when the embedding does.
 	Name() string
-	// Embed learns from fold.Training alone, and describes fold.HeldOut.
+	// Embed learns from fold.Training alone, and describes fold.HeldOut. It is called for several folds at once.
 	Embed(ctx context.Context, fold Fold) (Embedded, error)
 }
 

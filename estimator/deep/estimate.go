@@ -9,6 +9,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/estimator"
+	"github.com/frugal-wf/frugal/internal/jobs"
 )
 
 // run is one estimate's traces and settings.
@@ -17,8 +18,8 @@ type run struct {
 	sites []string
 	// undefended and defended have the same traces, in two parts per fold.
 	undefended, defended []dataset.Set
-	product              estimator.Product
-	store                store
+	// key is set if there is a Dir.
+	key jobs.Key
 }
 
 // Estimate runs the whole procedure.
@@ -26,31 +27,34 @@ func Estimate(ctx context.Context, cfg Config) (Result, error) {
 	if err := cfg.resolve(); err != nil {
 		return Result{}, err
 	}
-	r := &run{Config: cfg, sites: cfg.Data.Sites()}
+	r := &run{Config: cfg}
+	var left LeftOut
 	var err error
-	if r.product, err = NewProduct(cfg.Compute); err != nil {
+	if r.Data, left, err = Usable(cfg.Data); err != nil {
 		return Result{}, err
 	}
+	r.sites = r.Data.Sites()
 	defense, err := r.divide(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	if r.store, err = r.openStore(); err != nil {
-		return Result{}, err
+	if r.Dir != "" {
+		r.key = r.sharedKey()
 	}
 
-	trials := make([][]trial, len(r.Embeddings))
-	for fold := range r.Folds {
-		for i, embedding := range r.Embeddings {
-			t, err := r.trial(ctx, embedding, fold, 1)
-			if err != nil {
-				return Result{}, err
-			}
-			trials[i] = append(trials[i], t)
+	var tasks []task
+	for _, embedding := range r.Embeddings {
+		for fold := range r.Folds {
+			tasks = append(tasks, task{embedding, fold, 1})
 		}
 	}
+	all, err := r.trials(ctx, tasks)
+	if err != nil {
+		return Result{}, err
+	}
+	trials := slices.Collect(slices.Chunk(all, r.Folds))
 	result := summarize(r.Embeddings, trials)
-	result.Defense = defense
+	result.Defense, result.LeftOut = defense, left
 
 	best := slices.MinFunc(result.Embeddings, func(a, b EmbeddingResult) int { return cmp.Compare(a.BER, b.BER) })
 	i := slices.IndexFunc(r.Embeddings, func(e Embedding) bool { return e.Name() == best.Name })
@@ -88,17 +92,17 @@ func (r *run) curve(ctx context.Context, embedding Embedding, whole trial) (esti
 	if r.SkipCurve {
 		first = last
 	}
+	var tasks []task
+	for _, point := range whole.Points[first:last] {
+		tasks = append(tasks, task{embedding, 0, float64(point.Traces) / float64(whole.Points[last].Traces)})
+	}
+	trials, err := r.trials(ctx, tasks)
+	if err != nil {
+		return estimator.Curve{}, fmt.Errorf("on fewer traces: %w", err)
+	}
 	var points []estimator.Point
-	for i := first; i <= last; i++ {
-		share := float64(whole.Points[i].Traces) / float64(whole.Points[last].Traces)
-		t := whole
-		if i < last {
-			var err error
-			if t, err = r.trial(ctx, embedding, 0, share); err != nil {
-				return estimator.Curve{}, fmt.Errorf("on %.0f %% of the traces: %w", 100*share, err)
-			}
-		}
-		point := t.Points[i]
+	for i, t := range append(trials, whole) {
+		point := t.Points[first+i]
 		point.Traces += t.TrainingTraces
 		points = append(points, point)
 	}

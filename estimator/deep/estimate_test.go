@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +16,7 @@ import (
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/parallel"
 	"github.com/frugal-wf/frugal/internal/seed"
 )
 
@@ -124,7 +126,7 @@ func TestBayesErrorIsNeverAboveAnAttacks(t *testing.T) {
 	assert.Zero(t, result.BER)
 	assert.Zero(t, result.OpenWorld.BER)
 	assert.InDelta(t, 0.1, result.OpenWorld.GuessError, 1e-9)
-	assert.False(t, result.Bounds.Consistent)
+	assert.InDelta(t, 2, result.MIBits, 1e-9, "an attack that is always right proves the whole leak")
 }
 
 func TestResumes(t *testing.T) {
@@ -135,7 +137,7 @@ func TestResumes(t *testing.T) {
 		}
 		return parity.embed(fold)
 	}}
-	cfg := Config{Data: byLength(60), Embeddings: []Embedding{counted}, Dir: filepath.Join(t.TempDir(), "work")}
+	cfg := Config{Data: byLength(60), Embeddings: []Embedding{counted}, Dir: filepath.Join(t.TempDir(), "work"), Jobs: 1}
 	_, err := Estimate(t.Context(), cfg)
 	require.ErrorContains(t, err, "embedding counted, fold 3: power cut")
 	resumed := mustEstimate(t, cfg)
@@ -154,6 +156,43 @@ func TestResumes(t *testing.T) {
 	cfg.Data[0].Times[0] = 0.5
 	mustEstimate(t, cfg)
 	assert.Equal(t, 7+6, trainings, "other traces share no work")
+}
+
+func TestFailedLoadsDoNotPassForSecurity(t *testing.T) {
+	traces := byLength(70)
+	for i := range traces {
+		// Every site has five failed loads, but d has fifteen.
+		if visit := i / 4; visit >= 15 || visit >= 5 && i%4 != 3 {
+			traces[i].Directions, traces[i].Times = slices.Repeat(traces[i].Directions, dataset.MinCells), nil
+		} else {
+			traces[i].Directions, traces[i].Times = []dataset.Direction{dataset.Outgoing}, nil
+		}
+	}
+	result := mustEstimate(t, Config{Data: traces, Embeddings: []Embedding{length}})
+	assert.Zero(t, result.BER)
+	assert.Equal(t, LeftOut{FailedLoads: 30, Sites: []string{"d"}}, result.LeftOut)
+	assert.Equal(t, []int{3, 65}, []int{len(result.Sites), result.Sites[0].Traces})
+
+	_, _, err := Usable(slices.DeleteFunc(traces, func(t dataset.Trace) bool { return t.Site < "c" }))
+	require.ErrorContains(t, err, `site "d": 15 of its 70 loads failed`)
+}
+
+func TestRunsSideBySideShareTheirTrainings(t *testing.T) {
+	var trainings atomic.Int32
+	counted := embedFunc{"counted", func(fold Fold) (Embedded, error) {
+		trainings.Add(1)
+		return parity.embed(fold)
+	}}
+	cfg := Config{Data: byLength(60), Embeddings: []Embedding{counted}, Dir: t.TempDir(), Jobs: 3}
+	var results [4]Result
+	require.NoError(t, parallel.For(t.Context(), len(results), len(results), func(i int) (err error) {
+		results[i], err = Estimate(t.Context(), cfg)
+		return err
+	}))
+	assert.EqualValues(t, 5+1, trainings.Load())
+	assert.Equal(t, results[0], results[3])
+	cfg.Dir, cfg.Jobs = "", 1
+	assert.Equal(t, mustEstimate(t, cfg).Result, results[0].Result)
 }
 
 func TestNamed(t *testing.T) {
@@ -202,6 +241,7 @@ func TestErrorsComeEarlyAndNameTheCause(t *testing.T) {
 	for want, cfg := range map[string]Config{
 		`too few traces of site "a": it has 59`: {Data: traces[1:]},
 		"at least 2 sites":                      {},
+		"two traces are named":                  {Data: slices.Concat(traces, traces), Defense: defenses.PerTrace("own", nil)},
 		"folds is 6":                            {Data: traces, Folds: 6},
 		"unknown distance":                      {Data: traces, Distance: "l1"},
 		"blind is given twice":                  {Data: traces, Embeddings: []Embedding{blind, blind}},

@@ -38,7 +38,7 @@ func TestEveryProductGivesTheSameEstimate(t *testing.T) {
 		for _, distance := range []estimator.Distance{estimator.SquaredL2, estimator.Cosine} {
 			want, err := estimator.Estimate(t.Context(), a, b, estimator.Options{Distance: distance})
 			require.NoError(t, err)
-			for _, engine.Fast = range []cgo.DType{cgo.Float32, cgo.BFloat16} {
+			for _, engine.Fast = range []cgo.DType{cgo.Float32, cgo.BFloat16, cgo.Float64} {
 				got, err := estimator.Estimate(t.Context(), a, b, estimator.Options{Distance: distance, Product: product{engine}})
 				require.NoError(t, err)
 				assert.Equal(t, want, got, "%v, %s, dtype %d", size, distance, engine.Fast)

@@ -2,12 +2,12 @@ package deep
 
 import (
 	"cmp"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/frugal-wf/frugal/estimator"
+	"github.com/frugal-wf/frugal/internal/leak"
 )
 
 // Result is what [Estimate] finds.
@@ -22,6 +22,7 @@ type Result struct {
 	Folds       []estimator.Figures `json:"folds"`
 	Embeddings  []EmbeddingResult   `json:"embeddings"`
 	Defense     Defense             `json:"defense"`
+	LeftOut     LeftOut             `json:"left_out"`
 }
 
 // Spread has standard deviations over the folds, in the population form.
@@ -67,7 +68,7 @@ func summarize(embeddings []Embedding, trials [][]trial) (result Result) {
 	}
 	folds := make([]estimator.Result, len(byFold))
 	for fold, results := range byFold {
-		folds[fold] = strongest(results)
+		folds[fold] = leak.Strongest(results)
 		result.Folds = append(result.Folds, folds[fold].Figures)
 	}
 	result.Result, result.Spread = average(folds), spread(folds)
@@ -78,41 +79,19 @@ func summarize(embeddings []Embedding, trials [][]trial) (result Result) {
 func mean(values []float64) float64 { return floats.Sum(values) / float64(len(values)) }
 
 func spread(folds []estimator.Result) Spread {
-	var bers, leaks []float64
+	var bers, bits []float64
 	for _, fold := range folds {
-		bers, leaks = append(bers, fold.BER), append(leaks, fold.MIBits)
+		bers, bits = append(bers, fold.BER), append(bits, fold.MIBits)
 	}
 	if len(folds) < 2 {
 		return Spread{}
 	}
-	return Spread{stat.PopStdDev(bers, nil), stat.PopStdDev(leaks, nil)}
-}
-
-// strongest joins results on the same traces into the least secure that any of them shows.
-func strongest(results []estimator.Result) estimator.Result {
-	joined := clone(slices.MinFunc(results, func(a, b estimator.Result) int { return cmp.Compare(a.BER, b.BER) }))
-	join := func(f *estimator.Figures, other estimator.Figures) {
-		f.BER, f.NNError, f.MIBits = min(f.BER, other.BER), min(f.NNError, other.NNError), max(f.MIBits, other.MIBits)
-	}
-	for _, r := range results {
-		join(&joined.Figures, r.Figures)
-		for i, point := range r.Points {
-			join(&joined.Points[i].Figures, point.Figures)
-		}
-		for i, site := range r.Sites {
-			s := &joined.Sites[i]
-			s.NNError, s.MIBits = min(s.NNError, site.NNError), max(s.MIBits, site.MIBits)
-		}
-		if o := joined.OpenWorld; o != nil { // its rates stay those of one attacker
-			o.BER, o.MIBits = min(o.BER, r.OpenWorld.BER), max(o.MIBits, r.OpenWorld.MIBits)
-		}
-	}
-	return joined
+	return Spread{stat.PopStdDev(bers, nil), stat.PopStdDev(bits, nil)}
 }
 
 // average joins folds. The sites' traces are summed.
 func average(folds []estimator.Result) estimator.Result {
-	joined := clone(folds[0])
+	joined := leak.Clone(folds[0])
 	columns := make([][]float64, len(averaged(&joined)))
 	for i, fold := range folds {
 		for j, value := range averaged(&fold) {
@@ -143,12 +122,4 @@ func averaged(r *estimator.Result) []*float64 {
 		fields = append(fields, &o.BER, &o.GuessError, &o.MIBits, &o.EntropyBits, &o.TPR, &o.WrongSiteRate, &o.FPR)
 	}
 	return fields
-}
-
-func clone(r estimator.Result) estimator.Result {
-	r.Sites, r.Points = slices.Clone(r.Sites), slices.Clone(r.Points)
-	if r.OpenWorld != nil {
-		r.OpenWorld = new(*r.OpenWorld)
-	}
-	return r
 }

@@ -6,14 +6,17 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/estimator"
 	"github.com/frugal-wf/frugal/internal/cgo"
+	"github.com/frugal-wf/frugal/internal/jobs"
+	"github.com/frugal-wf/frugal/internal/leak"
+	"github.com/frugal-wf/frugal/internal/parallel"
 	"github.com/frugal-wf/frugal/internal/seed"
-	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
 // trial is what one embedding shows in one fold.
@@ -25,45 +28,73 @@ type trial struct {
 	Seconds        float64  `json:"seconds"`
 }
 
-// trial trains on a share of a fold's training traces, unless an earlier run has.
-func (r *run) trial(ctx context.Context, embedding Embedding, fold int, share float64) (t trial, err error) {
-	path, err := r.store.path(embedding, fold, share)
-	if err != nil {
-		return trial{}, err
-	}
-	if t, found, err := r.store.read(path); found || err != nil {
-		return t, err
-	}
-	progress := func(epoch attacks.Epoch) { r.Progress(Progress{embedding.Name(), fold + 1, r.Folds, share, epoch}) }
+// task is the training of an embedding on a share of a fold's training traces.
+type task struct {
+	embedding Embedding
+	fold      int
+	share     float64
+}
+
+// trials does the tasks side by side.
+func (r *run) trials(ctx context.Context, tasks []task) ([]trial, error) {
+	// Forests take seconds, so the cores are divided for the other trainings.
+	long := len(slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return t.embedding.Name() == kfp }))
+	compute, workers := r.Compute, 0
+	workers, compute.Threads = jobs.DivideCores(parallel.Threads(r.Compute.Threads), r.Jobs, long)
+
+	var mutex sync.Mutex
+	trials, done := make([]trial, len(tasks)), make([]float64, len(tasks))
+	return trials, parallel.For(ctx, len(tasks), workers, func(i int) (err error) {
+		t := tasks[i]
+		trials[i], err = r.stored(ctx, t, func() (trial, error) {
+			return r.train(ctx, t, compute, func(epoch attacks.Epoch) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				done[i] = max(done[i], float64(epoch.Number)/float64(max(epoch.Of, 1)))
+				r.Progress(Progress{t.embedding.Name(), t.fold + 1, r.Folds, t.share, epoch, mean(done)})
+			})
+		})
+		mutex.Lock()
+		defer mutex.Unlock()
+		done[i] = 1
+		return err
+	})
+}
+
+func (t task) String() string {
+	return fmt.Sprintf("embedding %s, fold %d", t.embedding.Name(), t.fold+1)
+}
+
+func (r *run) train(ctx context.Context, task task, compute attacks.Compute, progress func(attacks.Epoch)) (t trial, err error) {
 	progress(attacks.Epoch{})
 	start := time.Now()
 
-	halves := r.defended[2*fold:][:2]
+	halves := r.defended[2*task.fold:][:2]
 	input := Fold{
-		Training: training(r.defended, fold, share), Undefended: training(r.undefended, fold, share), Defense: r.Defense, Link: r.Link,
-		Seed: seed.New(r.Seed, "fold", fold).Uint64(), Compute: r.Compute, Progress: progress,
+		Training: task.training(r.defended), Undefended: task.training(r.undefended), Defense: r.Defense, Link: r.Link,
+		Seed: seed.New(r.Seed, "fold", task.fold).Uint64(), Compute: compute, Progress: progress,
 	}
 	var labels []string
 	for _, trace := range slices.Concat(halves...) {
 		input.HeldOut = append(input.HeldOut, dataset.Trace{Directions: trace.Directions, Times: trace.Times})
 		labels = append(labels, trace.Site)
 	}
-	embedded, err := embedding.Embed(ctx, input)
+	embedded, err := task.embedding.Embed(ctx, input)
 	if err == nil {
-		t, err = r.measure(ctx, embedded, labels, len(halves[0]))
+		t, err = r.measure(ctx, embedded, labels, len(halves[0]), compute.Threads)
 	}
 	if err != nil {
-		return trial{}, fmt.Errorf("embedding %s, fold %d: %w", embedding.Name(), fold+1, err)
+		return trial{}, fmt.Errorf("%s: %w", task, err)
 	}
 	t.TrainingTraces, t.Trouble, t.Seconds = len(input.Training), embedded.Trouble, time.Since(start).Seconds()
-	return t, r.store.write(path, t)
+	return t, nil
 }
 
-// training returns a share of each site's traces outside the fold.
-func training(parts []dataset.Set, fold int, share float64) (kept dataset.Set) {
+// training returns the share of each site's traces outside the fold.
+func (t task) training(parts []dataset.Set) (kept dataset.Set) {
 	seen := make(map[string]float64)
-	for _, trace := range slices.Concat(slices.Concat(parts[:2*fold], parts[2*fold+2:])...) {
-		if n := seen[trace.Site]; math.Ceil((n+1)*share) > math.Ceil(n*share) {
+	for _, trace := range slices.Concat(slices.Concat(parts[:2*t.fold], parts[2*t.fold+2:])...) {
+		if n := seen[trace.Site]; math.Ceil((n+1)*t.share) > math.Ceil(n*t.share) {
 			kept = append(kept, trace)
 		}
 		seen[trace.Site]++
@@ -72,18 +103,17 @@ func training(parts []dataset.Set, fold int, share float64) (kept dataset.Set) {
 }
 
 // measure estimates between the rows before half and the others.
-func (r *run) measure(ctx context.Context, embedded Embedded, labels []string, half int) (t trial, err error) {
-	var featureSets [][][]float32
+func (r *run) measure(ctx context.Context, embedded Embedded, labels []string, half, threads int) (t trial, err error) {
+	if embedded.Rows == nil && embedded.Logits == nil {
+		return trial{}, errors.New("it gave neither rows nor logits")
+	}
 	for _, rows := range [][][]float32{embedded.Rows, embedded.Logits} {
 		if rows != nil && len(rows) != len(labels) {
 			return trial{}, fmt.Errorf("it gave %d rows for %d traces", len(rows), len(labels))
 		}
 	}
-	if embedded.Rows != nil {
-		featureSets = append(featureSets, embedded.Rows)
-	}
 	if embedded.Logits != nil {
-		rows, misses := make([][]float32, len(labels)), 0
+		misses := 0
 		for i, logits := range embedded.Logits {
 			if len(logits) != len(r.sites) || !cgo.Finite(logits) {
 				return trial{}, fmt.Errorf("row %d of its logits is not %d finite values, one per site", i, len(r.sites))
@@ -91,50 +121,11 @@ func (r *run) measure(ctx context.Context, embedded Embedded, labels []string, h
 			if r.sites[slices.Index(logits, slices.Max(logits))] != labels[i] {
 				misses++
 			}
-			rows[i] = rootProbabilities(logits)
 		}
-		featureSets, t.AttackError = append(featureSets, rows), new(float64(misses)/float64(len(labels)))
+		t.AttackError = new(float64(misses) / float64(len(labels)))
 	}
-	if featureSets == nil {
-		return trial{}, errors.New("it gave neither rows nor logits")
-	}
-
 	options := r.options()
-	options.Product = r.product
-	var results []estimator.Result
-	for _, rows := range featureSets {
-		result, err := estimator.Estimate(ctx,
-			estimator.Features{Name: "the first half", Rows: rows[:half], Labels: labels[:half]},
-			estimator.Features{Name: "the second half", Rows: rows[half:], Labels: labels[half:]}, options)
-		if err != nil {
-			return trial{}, err
-		}
-		results = append(results, result)
-	}
-	if t.Result = strongest(results); t.AttackError != nil {
-		t.capAt(*t.AttackError)
-	}
-	return t, nil
-}
-
-// rootProbabilities puts two traces as far apart as their probabilities are, by Hellinger's distance.
-func rootProbabilities(logits []float32) []float32 {
-	roots := make([]float32, len(logits))
-	for i, logProbability := range supervised.LogSoftmax(logits) {
-		roots[i] = float32(math.Exp(logProbability / 2))
-	}
-	return roots
-}
-
-// capAt lowers the Bayes error to an error that an attack has reached.
-func (t *trial) capAt(reached float64) {
-	if t.BER > reached {
-		if t.OpenWorld != nil {
-			t.OpenWorld.BER *= reached / t.BER // that bound is in proportion to this one
-		}
-		t.BER = reached
-	}
-	for i := range t.Points {
-		t.Points[i].BER = min(t.Points[i].BER, reached)
-	}
+	options.Threads = threads
+	t.Result, err = leak.Measure(ctx, leak.Outputs{Rows: embedded.Rows, Logits: embedded.Logits, Labels: labels, Half: half, AttackError: t.AttackError}, options)
+	return t, err
 }

@@ -2,6 +2,15 @@ package cgo
 
 import "runtime"
 
+// ProductType is the type in which [Scope.RowProducts] has a known rounding error. A GPU may multiply float32 as TF32,
+// and may sum bfloat16 in bfloat16, so there it is float64.
+func (e Engine) ProductType() DType {
+	if e.device != cpuDevice() {
+		return Float64
+	}
+	return e.Fast
+}
+
 // RowProducts returns a·bᵀ for a [m, width] and b [n, width], by the fastest route.
 func (s *Scope) RowProducts(a, b Tensor) Tensor {
 	// Smaller products would not repay the kernel that oneDNN compiles for each new shape.
