@@ -45,6 +45,7 @@ type Plan struct {
 	steps   []step
 	planned map[key]bool
 	tracker tracker
+	draws   draws
 	// Each of the workers runs one job at a time, with compute.
 	cores, workers int
 	compute        attacks.Compute

@@ -123,7 +123,7 @@ func (p *Plan) openCatalogued(ctx context.Context, text string) (func(*repeat) (
 	}
 	return func(r *repeat) (c candidate, err error) {
 		if _, slow := d.(*frugal.Agent); slow {
-			c = ready(d, key(file))
+			c = p.rememberDraws(ready(d, key(file)))
 			c.secondsPerTrace = agentSecondsPerTrace
 		} else if c, err = p.probe(ctx, d, r); errors.Is(err, defenses.ErrUnfitted) {
 			c, err = p.fitted(ctx, d, s, r)

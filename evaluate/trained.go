@@ -128,7 +128,7 @@ func (p *Plan) agent(s spec, cfg frugal.Config, r *repeat) model[*frugal.Agent] 
 }
 
 func (p *Plan) frugal(s spec, cfg frugal.Config, r *repeat) candidate {
-	return p.agent(s, cfg, r).candidate(agentSecondsPerTrace)
+	return p.rememberDraws(p.agent(s, cfg, r).candidate(agentSecondsPerTrace))
 }
 
 func (p *Plan) frugalOnline(s spec, agentConfig frugal.Config, cfg online.FrugalConfig, r *repeat) candidate {
