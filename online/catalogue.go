@@ -16,6 +16,9 @@ func AddTo(c *defenses.Catalogue) {
 	add(c, FrugalKind, LoadFrugal)
 	add(c, PaletteKind, LoadPalette)
 	add(c, SurakavKind, LoadSurakav)
+	c.AddLoader(DuplexKind, func(path string) (defenses.Defense, error) { return LoadDuplex(path) })
+	c.Add(DuplexKind, buildDuplex)
+	c.Add(sketchName, buildSketch)
 }
 
 // adjustable is a trained defence whose settings a spec can change.

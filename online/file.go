@@ -16,6 +16,7 @@ const (
 	FrugalKind  = "frugal-online"
 	PaletteKind = "palette"
 	SurakavKind = "surakav"
+	DuplexKind  = "duplex"
 )
 
 type tensors = map[string]modelfile.Tensor
@@ -33,15 +34,16 @@ func load[C, D any](path, kind string, build func(C, modelfile.File) (*D, error)
 	if err != nil {
 		return nil, err
 	}
-	var (
-		config  C
-		defense *D
-	)
+	return unpack(path, file, build)
+}
+
+func unpack[C, D any](path string, file modelfile.File, build func(C, modelfile.File) (*D, error)) (defense *D, err error) {
+	var config C
 	if err = json.Unmarshal(file.Config, &config); err == nil {
 		defense, err = build(config, file)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: not a valid %s model: %w", path, kind, err)
+		return nil, fmt.Errorf("%s: not a valid %s model: %w", path, file.Kind, err)
 	}
 	return defense, nil
 }
@@ -192,19 +194,11 @@ type surakavFileConfig struct {
 	GapBandwidth float64   `json:"gap_bandwidth"`
 }
 
-func layerNames(i int) (weights, bias string) {
-	return fmt.Sprintf("layer%d.weights", i), fmt.Sprintf("layer%d.bias", i)
-}
-
 // Save writes the generator, the gaps and the settings to one file, atomically. Unless replace is set, an existing file
 // is an error.
 func (s *Surakav) Save(path string, replace bool) error {
 	stored := tensors{"log10_gaps": {Shape: []int{len(s.gaps.points)}, Data: s.gaps.points}}
-	for i, l := range s.generator.Layers {
-		weights, bias := layerNames(i)
-		stored[weights] = modelfile.Tensor{Shape: []int{l.inputs(), len(l.Bias)}, Data: l.Weights}
-		stored[bias] = modelfile.Tensor{Shape: []int{len(l.Bias)}, Data: l.Bias}
-	}
+	storeLayers(stored, "", s.generator.Layers)
 	return save(path, replace, surakavFileConfig{s.config, s.generator, s.gaps.bandwidth}, modelfile.File{Kind: SurakavKind, Tensors: stored})
 }
 
@@ -217,10 +211,7 @@ func LoadSurakav(path string) (*Surakav, error) {
 			return nil, err
 		}
 		s := &Surakav{generator: config.Generator, gaps: gapDensity{convert[float32](points), config.GapBandwidth}}
-		for i := range len(file.Tensors) / 2 {
-			weights, bias := layerNames(i)
-			s.generator.Layers = append(s.generator.Layers, Layer{file.Tensors[weights].Data, file.Tensors[bias].Data})
-		}
+		s.generator.Layers = storedLayers(file.Tensors, "")
 		if err := s.generator.check(); err != nil {
 			return nil, err
 		}

@@ -59,7 +59,7 @@ func TestImpossibleContentIsRefused(t *testing.T) {
 				})
 			}
 		}
-		for _, config := range []string{"null", "[]", `{"overhead":99,"lookahead":-1,"generator":{"noise":-1}}`} {
+		for _, config := range []string{"null", "[]", `{"overhead":99,"lookahead":-1,"epoch":-1,"generator":{"noise":-1}}`} {
 			refuses(config, func(f *modelfile.File) { f.Config = json.RawMessage(config) })
 		}
 	}

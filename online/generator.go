@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-
-	"gonum.org/v1/gonum/blas/blas32"
 )
 
 // Generator is Surakav's trained network, which makes up the burst sizes of page loads. Package frugal/surakav trains one.
@@ -20,22 +18,6 @@ type Generator struct {
 	Scale  BurstScale `json:"scale"`
 	// Training records the settings that made the generator. It is saved, and has no effect.
 	Training json.RawMessage `json:"training,omitempty"`
-}
-
-// Layer is a fully connected layer. Weights has one row for each input, as long as Bias.
-type Layer struct{ Weights, Bias []float32 }
-
-func (l Layer) inputs() int { return len(l.Weights) / len(l.Bias) }
-
-// apply sets y to the layer's first len(y) outputs. It skips the inputs up to floor, which ReLU has made zero.
-func (l Layer) apply(y, x []float32, floor float32) {
-	copy(y, l.Bias)
-	vector := func(data []float32) blas32.Vector { return blas32.Vector{N: len(y), Inc: 1, Data: data} }
-	for i, value := range x {
-		if value > floor && value != 0 {
-			blas32.Axpy(value, vector(l.Weights[i*len(l.Bias):]), vector(y))
-		}
-	}
 }
 
 // Exchange is the cells in a burst from the client, and in the bridge's reply.
@@ -75,18 +57,11 @@ func (g *Generator) check() error {
 	if len(g.Layers) == 0 || s.Exchanges < 1 || min(s.Largest.Out, s.Largest.In) < 1 || max(s.Largest.Out, s.Largest.In) > MaxBurstCells {
 		return fmt.Errorf("the generator needs layers, exchanges, and largest bursts of 1 to %d cells", MaxBurstCells)
 	}
-	outputs := s.Values()
-	for i := len(g.Layers) - 1; i >= 0; i-- {
-		l := g.Layers[i]
-		if outputs < 1 || len(l.Bias) != outputs || len(l.Weights)%outputs != 0 {
-			return fmt.Errorf("the generator's layer %d does not have the %d outputs that are needed of it", i+1, outputs)
-		}
-		if !finite(l.Weights) || !finite(l.Bias) {
-			return fmt.Errorf("the generator's layer %d holds a value that is not finite", i+1)
-		}
-		outputs = l.inputs()
+	inputs, err := checkLayers(g.Layers, s.Values())
+	if err != nil {
+		return fmt.Errorf("the generator's %w", err)
 	}
-	if g.Noise < 0 || g.Noise >= outputs {
+	if g.Noise < 0 || g.Noise >= inputs {
 		return errors.New("the generator's input has no room for its noise and a class")
 	}
 	return nil
@@ -99,7 +74,7 @@ func (g *Generator) Loads(classes []int64, rng *rand.Rand) ([][]Exchange, error)
 	if err := g.check(); err != nil {
 		return nil, err
 	}
-	loads, scratch := make([][]Exchange, len(classes)), g.scratch()
+	loads, scratch := make([][]Exchange, len(classes)), scratchFor(g.Layers)
 	for i, class := range classes {
 		if class < 0 || class >= int64(g.classes()) {
 			return nil, fmt.Errorf("class %d is not among the generator's %d", class, g.classes())
@@ -107,15 +82,6 @@ func (g *Generator) Loads(classes []int64, rng *rand.Rand) ([][]Exchange, error)
 		loads[i] = g.generate(nil, int(class), scratch, rng)
 	}
 	return loads, nil
-}
-
-// scratch returns the memory that generate works in.
-func (g *Generator) scratch() []float32 {
-	size := g.Layers[0].inputs()
-	for _, l := range g.Layers {
-		size += len(l.Bias)
-	}
-	return make([]float32, size)
 }
 
 // generate appends a load of the class to load. It has at least one exchange, and no empty burst.

@@ -60,7 +60,9 @@ type model interface {
 	Save(path string, replace bool) error
 }
 
-func allModels(t testing.TB) []model { return []model{testFrugal(t), testPalette(t), testSurakav(t)} }
+func allModels(t testing.TB) []model {
+	return []model{testFrugal(t), testPalette(t), testSurakav(t), preset(t, "standard")}
+}
 
 // burstAt returns a trace whose cells all go one way at one time.
 func burstAt(time float64, direction dataset.Direction, cells int) dataset.Trace {

@@ -81,7 +81,7 @@ func (s *Surakav) burst(generated, waiting int) int {
 // burst's note gives the size of the reply.
 func (s *Surakav) Client(_ string, rng *rand.Rand) defenses.Machine {
 	var (
-		scratch = s.generator.scratch()
+		scratch = scratchFor(s.generator.Layers)
 		load    = make([]Exchange, 0, s.generator.Scale.Exchanges)
 		next    int
 		wake    float64

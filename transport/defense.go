@@ -19,7 +19,7 @@ type Defense struct {
 }
 
 // Open returns the defence that spec describes. Its ID is the spec with its settings sorted, and with a digest of the
-// content in place of the path of any model file.
+// content in place of the path of any model file. Weights that are built into the program add a digest too.
 func Open(catalogue defenses.Catalogue, spec string) (Defense, error) {
 	opened, err := catalogue.Open(spec)
 	if err != nil {
@@ -54,6 +54,9 @@ func identify(live defenses.Live, name string, settings map[string]string) (Defe
 			value = fmt.Sprintf("sha256-%.16x", sha256.Sum256(content))
 		}
 		pairs = append(pairs, key+"="+value)
+	}
+	if builtIn, ok := live.(interface{ Digest() [sha256.Size]byte }); ok && settings[modelKey] == "" {
+		pairs = append(pairs, fmt.Sprintf("weights=sha256-%.16x", builtIn.Digest()))
 	}
 	slices.Sort(pairs)
 	d := Defense{live, strings.TrimSuffix(name+":"+strings.Join(pairs, ","), ":")}

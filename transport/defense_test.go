@@ -28,6 +28,9 @@ func TestAnIDFollowsTheSettingsAndTheModelsContent(t *testing.T) {
 		require.NoError(t, err)
 		return d.ID
 	}
+	preset, err := Open(catalogue, "duplex")
+	require.NoError(t, err)
+	assert.Regexp(t, `^duplex:weights=sha256-[0-9a-f]{32}$`, preset.ID)
 	assert.Regexp(t, `^frugal-online:model=sha256-[0-9a-f]{32}$`, id("", 1))
 	assert.Equal(t, id("", 1), id("frugal-online:model=", 1))
 	assert.NotEqual(t, id("", 1), id("", 2))

@@ -1,6 +1,7 @@
 package modelfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,16 @@ func Read(path, kind string) (File, error) {
 		return File{}, fmt.Errorf("%s: holds a model of kind %q, but kind %q is needed here", path, f.Kind, kind)
 	}
 	return f, nil
+}
+
+// Decode reads a model of any kind from the content of its file.
+func Decode(content []byte) (File, error) {
+	data := bytes.NewReader(content)
+	h, err := readHeader(data, data.Size())
+	if err != nil {
+		return File{}, err
+	}
+	return decode(h, data)
 }
 
 // Kind returns the kind of the model at path. It reads only the header, so it does not verify the checksum.
