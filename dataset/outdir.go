@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/frugal-wf/frugal/internal/atomicfile"
 	"github.com/frugal-wf/frugal/internal/filetree"
 )
 
@@ -22,10 +23,14 @@ func CheckOutputDir(dir string, replace bool) error {
 	if dir == "" {
 		return errors.New("no output folder was given")
 	}
-	if err := checkOutputDir(dir, replace); err != nil {
-		return fmt.Errorf("cannot write traces to %s: %w", dir, err)
+	return cannotWrite(dir, checkOutputDir(dir, replace))
+}
+
+func cannotWrite(dir string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("cannot write traces to %s: %w", dir, err)
 }
 
 func checkOutputDir(dir string, replace bool) error {
@@ -49,7 +54,10 @@ func checkOutputDir(dir string, replace bool) error {
 			return fmt.Errorf("it holds %s, which is not a trace file and is never replaced", entry.Name())
 		}
 	}
-	return checkWritable(filepath.Dir(target))
+	if err := atomicfile.CheckNotReadOnly(target); err != nil {
+		return err
+	}
+	return atomicfile.CheckFolder(filepath.Dir(target))
 }
 
 // HasCellText reports whether dir itself holds a file of cell text, in which case Load does not enter its subfolders.
@@ -92,72 +100,18 @@ func startsAs(parse func(io.Reader) (parsed, error), path string) bool {
 	return err == nil && (p.traces[0].Len() > 0 || len(head) == 0)
 }
 
-const stagingPattern = ".frugal-staging-*"
-
-// checkWritable tries to make a folder in parent, or in the nearest folder above it that exists.
-func checkWritable(parent string) error {
-	probe, err := os.MkdirTemp(parent, stagingPattern)
-	if above := filepath.Dir(parent); errors.Is(err, fs.ErrNotExist) && above != parent {
-		return checkWritable(above)
-	}
-	if err != nil {
-		return err
-	}
-	return os.Remove(probe)
-}
-
 // buildFolder has fill write into a folder beside dir, and then puts that folder in dir's place.
 func buildFolder(dir string, replace bool, fill func(staged string) error) error {
 	if err := CheckOutputDir(dir, replace); err != nil {
 		return err
 	}
-	target, err := resolve(dir)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
-		return err
-	}
-	staging, err := os.MkdirTemp(filepath.Dir(target), stagingPattern)
-	if err != nil {
-		return err
-	}
-	// Made inside staging because MkdirTemp ignores the user's umask.
-	staged, old := filepath.Join(staging, "new"), filepath.Join(staging, "old")
-	// If old cannot be put back, staging is not empty and stays.
-	defer os.Remove(staging)
-	defer os.RemoveAll(staged)
-	if err := os.Mkdir(staged, 0o777); err != nil {
-		return err
-	}
-	if err := fill(staged); err != nil {
-		return err
-	}
-	// Files may have arrived meanwhile.
-	if err := CheckOutputDir(dir, replace); err != nil {
-		return err
-	}
-	return swapFolder(staged, target, old)
-}
-
-// swapFolder renames staged to target. What was there waits at old until that has worked.
-func swapFolder(staged, target, old string) error {
-	info, err := os.Stat(target)
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.Rename(staged, target)
-	}
-	if err != nil {
-		return err
-	}
-	// A private folder stays private.
-	if err := os.Chmod(staged, info.Mode()); err != nil {
-		return err
-	}
-	if err := os.Rename(target, old); err != nil {
-		return err
-	}
-	if err := os.Rename(staged, target); err != nil {
-		return errors.Join(err, os.Rename(old, target))
-	}
-	return os.RemoveAll(old)
+	return cannotWrite(dir, atomicfile.Replace([]string{filepath.Clean(dir)}, func(staged []string) error {
+		if err := os.Mkdir(staged[0], 0o777); err != nil {
+			return err
+		}
+		if err := fill(staged[0]); err != nil {
+			return err
+		}
+		return checkOutputDir(dir, replace) // files may have arrived meanwhile
+	}))
 }

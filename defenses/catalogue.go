@@ -77,6 +77,11 @@ func (c Catalogue) Open(spec string) (Defense, error) {
 	}
 
 	kind, err := modelfile.Kind(spec)
+	if errors.Is(err, fs.ErrNotExist) && settings != "" {
+		if kind, err := modelfile.Kind(name); err == nil {
+			return nil, c.fileWithSettings(name, kind, settings)
+		}
+	}
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) {
 		return nil, fmt.Errorf("unknown defence %q, and no model file has that name (%s)", name, listValid("names", c.Names()))
 	}
@@ -91,6 +96,13 @@ func (c Catalogue) Open(spec string) (Defense, error) {
 	}
 	return nil, fmt.Errorf("%s: a model of kind %q is not a defence that this program can load (%s)",
 		spec, kind, listValid("kinds", slices.Sorted(maps.Keys(c.loaders))))
+}
+
+func (c Catalogue) fileWithSettings(path, kind, settings string) error {
+	if c.builders[kind] == nil {
+		return fmt.Errorf("%s runs with the settings that it was saved with, so leave out :%s", path, settings)
+	}
+	return fmt.Errorf("settings cannot follow a file's name; write %s:model=%s,%s", kind, path, settings)
 }
 
 func (c Catalogue) build(name, settings string) (Defense, error) {

@@ -100,3 +100,14 @@ func TestFilesAreDispatchedByKind(t *testing.T) {
 	_, err = catalogue.Open(save("frugal-checkpoint"))
 	require.ErrorContains(t, err, `kind "frugal-checkpoint" is not a defence that this program can load (valid kinds: policy)`)
 }
+
+func TestSettingsAfterAFileAreExplained(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, kind := range []string{"front", "policy"} {
+		require.NoError(t, modelfile.Write(kind+".model", false, modelfile.File{Kind: kind}))
+	}
+	_, err := defenses.Builtin().Open("front.model:n=5")
+	require.ErrorContains(t, err, "write front:model=front.model,n=5")
+	_, err = defenses.Builtin().Open("policy.model:n=5")
+	require.ErrorContains(t, err, "leave out :n=5")
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/atomicfile"
 )
 
 type splitFlags struct {
@@ -95,7 +96,7 @@ func (a *app) split(ctx context.Context, inputs []string, flags splitFlags) erro
 	if err != nil {
 		return err
 	}
-	result := splitResult{Parts: make(map[string]written), SharedLoads: set.Duplicates()}
+	result := splitResult{SharedLoads: set.Duplicates()}
 	for i, part := range parts {
 		if result.SharedLoads -= part.Duplicates(); paths[i] != "" && len(part) == 0 {
 			return fmt.Errorf("%d traces of %d sites leave none for --%s; raise its share, or make it 0", len(set), len(set.Sites()), partNames[i])
@@ -105,16 +106,15 @@ func (a *app) split(ctx context.Context, inputs []string, flags splitFlags) erro
 	if flags.options.Sites = set.Sites(); flags.target == dataset.TargetWFlib {
 		flags.options.Length = cmp.Or(flags.options.Length, set.Summary().MaxLength)
 	}
+	if result.Parts, err = flags.writeParts(ctx, inputs, paths, parts); err != nil {
+		return err
+	}
 	var rows, notes table
 	for i, name := range partNames {
-		if paths[i] == "" {
+		part, asked := result.Parts[name]
+		if !asked {
 			continue
 		}
-		part, err := flags.write(ctx, paths[i], parts[i])
-		if err != nil {
-			return fmt.Errorf("the split in %s is unfinished, and must not be used: %w", flags.out, err)
-		}
-		result.Parts[name] = part
 		rows = append(rows, []string{name, fmt.Sprintf("%d traces of %d classes in %s", part.Traces, len(parts[i].Sites()), part.Out)})
 		for _, note := range part.Notes {
 			if !slices.ContainsFunc(notes, func(row []string) bool { return row[1] == note }) {
@@ -126,4 +126,27 @@ func (a *app) split(ctx context.Context, inputs []string, flags splitFlags) erro
 		a.log.Warn("the set repeats loads, and some are in more than one part, which flatters an attack", "loads", result.SharedLoads)
 	}
 	return a.print(result, append(rows, notes...))
+}
+
+// writeParts writes all the parts or none. One split's training set beside another's test set would overlap it.
+func (f splitFlags) writeParts(ctx context.Context, inputs, paths []string, parts []dataset.Set) (map[string]written, error) {
+	byName := map[string]written{}
+	targets := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "" })
+	err := atomicfile.Replace(targets, func(staged []string) error {
+		for k, target := range targets {
+			i := slices.Index(paths, target)
+			part, err := f.write(ctx, staged[k], parts[i])
+			if err != nil {
+				return err
+			}
+			part.Out = target
+			byName[partNames[i]] = part
+		}
+		_, err := f.paths(inputs) // files may have arrived meanwhile
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the split to %s: %w", f.out, err)
+	}
+	return byName, nil
 }

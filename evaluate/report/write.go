@@ -51,7 +51,7 @@ func Write(dir string, results *evaluate.Results, replace bool) error {
 	if err := Check(dir, replace); err != nil {
 		return err
 	}
-	if earlier := runIn(dir); earlier != "" && earlier != results.Run {
+	if earlier := runIn(dir).Run; earlier != "" && earlier != results.Run {
 		if err := setAside(dir, filepath.Join(dir, "earlier", earlier)); err != nil {
 			return err
 		}
@@ -72,7 +72,12 @@ func Write(dir string, results *evaluate.Results, replace bool) error {
 
 // Check returns the error that [Write] would give for dir as it stands, so that a caller can refuse before long work.
 func Check(dir string, replace bool) error {
-	replace = replace || runIn(dir) != ""
+	earlier := runIn(dir)
+	if earlier.FormatVersion > evaluate.FormatVersion {
+		return fmt.Errorf("%s has format version %d, and this build writes version %d: upgrade frugal, or choose another folder",
+			filepath.Join(dir, resultsFile), earlier.FormatVersion, evaluate.FormatVersion)
+	}
+	replace = replace || earlier.Run != ""
 	for _, f := range files {
 		if err := atomicfile.Check(filepath.Join(dir, f.name), replace); err != nil {
 			return err
@@ -86,14 +91,20 @@ func Check(dir string, replace bool) error {
 
 var runName = regexp.MustCompile(`^run-[0-9a-f]+$`)
 
-// runIn names the run whose results dir holds, if it holds any.
-func runIn(dir string) string {
-	var results struct{ Run string }
+// storedRun is what every version's results say of themselves.
+type storedRun struct {
+	FormatVersion int `json:"format_version"`
+	Run           string
+}
+
+// runIn describes the run whose results dir holds, if it holds any.
+func runIn(dir string) (stored storedRun) {
 	content, err := os.ReadFile(filepath.Join(dir, resultsFile))
-	if err != nil || json.Unmarshal(content, &results) != nil {
-		return ""
+	if err != nil || json.Unmarshal(content, &stored) != nil {
+		return storedRun{}
 	}
-	return runName.FindString(results.Run)
+	stored.Run = runName.FindString(stored.Run)
+	return stored
 }
 
 // setAside moves the results last, so that it can go on after an interruption.

@@ -1,9 +1,8 @@
-// Package atomicfile writes files that appear whole or not at all.
+// Package atomicfile writes files and folders that appear whole or not at all.
 package atomicfile
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -30,7 +29,7 @@ func Write(path string, replace bool, write func(io.Writer) error) error {
 func Check(path string, replace bool) error {
 	target, err := resolve(path, replace)
 	if err == nil {
-		err = probe(filepath.Dir(target))
+		err = CheckFolder(filepath.Dir(target))
 	}
 	return describe(path, err)
 }
@@ -73,31 +72,18 @@ func resolve(path string, replace bool) (string, error) {
 	case !replace:
 		return "", fs.ErrExist
 	}
+	if err := CheckNotReadOnly(path); err != nil {
+		return "", err
+	}
 	return filepath.EvalSymlinks(path)
 }
 
-// probe creates and removes a file in the nearest existing ancestor of dir.
-// Trying is the only test that also sees read-only mounts and access lists.
-func probe(dir string) error {
-	for {
-		temp, err := createTemp(dir)
-		if err == nil {
-			return errors.Join(temp.Close(), os.Remove(temp.Name()))
-		}
-		if _, statErr := os.Lstat(dir); statErr == nil || dir == filepath.Dir(dir) {
-			return err
-		}
-		dir = filepath.Dir(dir)
+// CheckNotReadOnly refuses a file or a folder that its owner has protected. Renaming over it would pay that no heed.
+func CheckNotReadOnly(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
+		return errors.New("it is read-only")
 	}
-}
-
-// createTemp differs from os.CreateTemp in leaving the permissions to the umask.
-func createTemp(dir string) (*os.File, error) {
-	temp, err := createNew(filepath.Join(dir, ".frugal-"+rand.Text()+".tmp"))
-	if err != nil {
-		return nil, fmt.Errorf("folder %s is not writable: %w", dir, cause(err))
-	}
-	return temp, nil
+	return nil
 }
 
 func createNew(path string) (*os.File, error) {
@@ -105,22 +91,23 @@ func createNew(path string) (*os.File, error) {
 }
 
 func writeAndPublish(target string, replace bool, write func(io.Writer) error) error {
-	dir := filepath.Dir(target)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	temp, err := createTemp(dir)
+	folder, release, err := stage(target)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		_ = temp.Close()
-		_ = os.Remove(temp.Name())
-	}()
+	defer release()
+	temp, err := createNew(uniqueName(folder))
+	if err != nil {
+		return cause(err)
+	}
+	defer temp.Close()
+	if _, err := inheritMode(temp.Name(), target); err != nil {
+		return err
+	}
 
 	buffered := bufio.NewWriterSize(temp, 64<<10)
 	if err := write(buffered); err != nil {
-		return err
+		return cause(err)
 	}
 	for _, finish := range []func() error{buffered.Flush, temp.Sync, temp.Close} {
 		if err := finish(); err != nil {
@@ -135,7 +122,7 @@ func writeAndPublish(target string, replace bool, write func(io.Writer) error) e
 	if err != nil {
 		return cause(err)
 	}
-	syncFolder(dir)
+	syncFolder(filepath.Dir(target))
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/frugal-wf/frugal/internal/atomicfile"
 )
@@ -119,4 +120,66 @@ func TestReadOnlyParent(t *testing.T) {
 	err := atomicfile.Check(filepath.Join(dir, "a", "out"), false)
 	require.ErrorIs(t, err, fs.ErrPermission)
 	require.ErrorContains(t, err, "folder "+dir+" is not writable")
+}
+
+func TestAReplacedFileStaysPrivateAndAReadOnlyOneStays(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	require.NoError(t, os.WriteFile(path, nil, 0o600))
+	require.NoError(t, atomicfile.Write(path, true, text("new")))
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	assert.Equal(t, fs.FileMode(0o600), info.Mode())
+
+	require.NoError(t, os.Chmod(path, 0o444))
+	require.ErrorContains(t, atomicfile.Check(path, true), "it is read-only")
+	require.ErrorContains(t, atomicfile.Write(path, true, text("newer")), "it is read-only")
+	assertOnly(t, path, "new")
+}
+
+func TestTheNextWriteClearsWhatAKilledOneLeft(t *testing.T) {
+	path, copied := filepath.Join(t.TempDir(), "out"), t.TempDir()
+	// A copy of the folder in mid-write is what a kill would leave: the same files, and no lock on them.
+	require.NoError(t, atomicfile.Write(path, false, func(io.Writer) error { return os.CopyFS(copied, os.DirFS(filepath.Dir(path))) }))
+	left, err := os.ReadDir(copied)
+	require.NoError(t, err)
+	require.NotEmpty(t, left)
+	require.NoError(t, atomicfile.Write(filepath.Join(copied, "out"), false, text("whole")))
+	assertOnly(t, filepath.Join(copied, "out"), "whole")
+}
+
+func TestWritersOfOneFileSpareEachOther(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	var writers errgroup.Group
+	for range 4 {
+		writers.Go(func() (err error) {
+			for i := 0; i < 25 && err == nil; i++ {
+				err = atomicfile.Write(path, true, text("whole"))
+			}
+			return err
+		})
+	}
+	require.NoError(t, writers.Wait())
+	assertOnly(t, path, "whole")
+}
+
+func TestReplaceChangesAllTargetsOrNone(t *testing.T) {
+	targets := []string{filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b")}
+	fill := func(count int, content string, outcome error) func([]string) error {
+		return func(staged []string) error {
+			for _, path := range staged[:count] {
+				require.NoError(t, os.WriteFile(path, []byte(content), 0o666))
+			}
+			return outcome
+		}
+	}
+	require.NoError(t, atomicfile.Replace(targets[:1], fill(1, "old", nil)))
+	require.ErrorIs(t, atomicfile.Replace(targets, fill(2, "new", io.ErrShortWrite)), io.ErrShortWrite)
+	require.ErrorIs(t, atomicfile.Replace(targets, fill(1, "new", nil)), fs.ErrNotExist) // the last move fails
+	assertOnly(t, targets[0], "old")
+	assert.NoFileExists(t, targets[1])
+
+	require.NoError(t, atomicfile.Replace(targets, fill(2, "new", nil)))
+	for _, target := range targets {
+		assertOnly(t, target, "new")
+	}
 }
