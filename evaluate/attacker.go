@@ -125,7 +125,8 @@ func (t *training) keep(stage stage) *training {
 		if _, err := saving.result(ctx); err != nil {
 			return nil, err
 		}
-		return attacks.Load(p.store.model(t.key), p.compute)
+		model, err := attacks.Load(p.store.model(t.key), p.compute)
+		return model, p.store.unreadable(t.key, err)
 	}
 	return t
 }

@@ -158,3 +158,9 @@ func TestProgressAndDurationCountWhatIsLeft(t *testing.T) {
 	require.NoError(t, err)
 	assert.Zero(t, left)
 }
+
+func TestAStoredJobStillOpens(t *testing.T) {
+	var result score
+	require.NoError(t, store{"../testdata/stored"}.Once(t.Context(), "job-v1", "", &result, func() (any, error) { return nil, os.ErrNotExist }))
+	assert.Equal(t, []int{3, 4, 2}, []int{result.Correct, result.Traces, len(result.Sites)})
+}

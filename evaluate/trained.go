@@ -89,7 +89,7 @@ func (m model[D]) open(ctx context.Context) (d D, prepared preparation, err erro
 		return d, prepared, errors.Join(err, prepared.err())
 	}
 	d, err = m.load(m.plan.store.model(m.key))
-	return d, prepared, err
+	return d, prepared, m.plan.store.unreadable(m.key, err)
 }
 
 func (m model[D]) candidate(secondsPerTrace float64) candidate {

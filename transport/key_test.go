@@ -31,7 +31,9 @@ func TestAKeyIsMadeOnceAndKeptPrivate(t *testing.T) {
 func TestKeyFiles(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "key")
 	// Alice's keys in RFC 7748.
-	require.NoError(t, os.WriteFile(path, []byte(`{"format":1,"private_key":"dwdtCnMYpX08FsFyUbJmRd9ML4frwJkqsXf7pR25LCo="}`+"\r\n"), 0o600))
+	stored, err := os.ReadFile("../testdata/stored/key-v1.json")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, append(stored, "\r\n"...), 0o600))
 	key, err := LoadOrCreateKey(path)
 	require.NoError(t, err)
 	assert.Equal(t, "hSDwCYkwp1R0i33ctD73Wg2_Og0mOBr066SpjqqbTmo", key.Public().String())

@@ -48,8 +48,13 @@ type operatingPoint struct {
 func (a *app) attackTestCommand() *cobra.Command {
 	var flags attackTestFlags
 	cmd := &cobra.Command{
-		Use:     "test --model FILE --data PATH",
-		Short:   "Measure an attack's accuracy",
+		Use:   "test --model FILE --data PATH",
+		Short: "Measure an attack's accuracy",
+		Long: `Measure a trained attack's accuracy on other traces of its sites. With unmonitored traces, also give its
+true and false positive rates.
+
+With --defense, the traces are defended first. The accuracy says how well that defence protects only if the attack was
+retrained against it, and the result says whether it was.`,
 		Example: "  frugal attack test --model retrained.model --data unseen --defense agent.frugal",
 		Args:    onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {

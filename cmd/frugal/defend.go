@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -40,9 +39,7 @@ func (a *app) defendCommand() *cobra.Command {
 		Use:   "defend --data PATH --defense SPEC --out DIR",
 		Short: "Write defended traces",
 		Long: `Defend a data set, write one file of cell text per trace, and report what the defence cost.
-
-SPEC is a file from frugal train, or name[:key=value,...].
-The names are: ` + strings.Join(a.catalogue(frugal.Compute{}).Names(), ", ") + ".",
+Delays are far too low unless --propagate passes them on, as a real page load does.`,
 		Example: "  frugal defend --data traces --defense random:overhead=0.3 --out defended\n" +
 			"  frugal defend --data traces --defense regulator --propagate --out defended",
 		Args: onlyFlags,

@@ -17,8 +17,9 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Train FRUGAL on synthetic sites, and attack it",
 		Long: `Train FRUGAL on synthetic sites, defend unseen loads, and attack them with a fixed and a retrained attacker.
 It needs no data, writes no files, and sets libtorch up first if need be.`,
-		Args: onlyFlags,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), options) },
+		Example: "  frugal demo",
+		Args:    onlyFlags,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), options) },
 	}
 	addSeedFlag(cmd, &options.Seed)
 	addComputeFlags(cmd, &options.Compute)

@@ -33,9 +33,10 @@ func (a *app) evaluateCommand() *cobra.Command {
 		Long: `Split the traces, fit each defence to the training part, retrain attackers against it, and write DIR/report.html
 with its tables and plots. An undefended control always runs.
 
-SPEC is a file from frugal train, name[:key=value,...], or traces:DIR for what another tool has defended.
-The names are: ` + strings.Join(a.catalogue(attacks.Compute{}).Names(), ", ") + `, frugal.
 Without model=, frugal, frugal-online, palette and surakav are trained here, and take frugal train's flags as keys.
+The spec traces:DIR stands for what another tool has defended, under the names of the original traces.
+
+The attacks are: ` + strings.Join(attacks.Names(), ", ") + `.
 
 Finished jobs stay in DIR/jobs: the same command resumes, and one more defence runs only its own jobs.`,
 		Example: `  frugal evaluate --data traces --defense front --defense regulator --out comparison

@@ -80,6 +80,8 @@ type choice struct {
 func (c choice) String() string { return *c.value }
 func (c choice) Type() string   { return strings.Join(c.choices, "|") }
 
+func (c choice) Choices() []string { return c.choices }
+
 func (c choice) Set(text string) error {
 	if !slices.Contains(c.choices, text) {
 		return fmt.Errorf("choose one of %s", strings.Join(c.choices, ", "))

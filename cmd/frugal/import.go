@@ -17,7 +17,8 @@ func (a *app) importCommand() *cobra.Command {
 		Short: "Convert an agent that the FRUGAL authors' code trained",
 		Long: `Convert the PyTorch checkpoints of the FRUGAL authors' encoder and actor into a file that --defense accepts.
 The agent acts as in their code: it puts one dummy in each of its top blocks. The checkpoints do not hold the overhead.`,
-		Args: onlyFlags,
+		Example: "  frugal import --encoder state_encoder.pth --actor actor.pth --overhead 0.3 --out authors.frugal",
+		Args:    onlyFlags,
 		RunE: func(*cobra.Command, []string) error {
 			if err := out.check([]string{encoder, actor}); err != nil {
 				return err

@@ -6,13 +6,33 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/frugal-wf/frugal/internal/libtorch/torchtest"
 )
+
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == "frugal" {
+		main()
+	}
+	torchtest.Main(m)
+}
+
+// putOnPath lets the test's child processes run the command frugal, which is this binary under another name.
+func putOnPath(t *testing.T) {
+	t.Helper()
+	self, err := os.Executable()
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, os.Symlink(self, filepath.Join(dir, "frugal")))
+	t.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH"))
+}
 
 func TestFirstSignalCancelsAndALaterOneKills(t *testing.T) {
 	const childVariable = "FRUGAL_TEST_SIGNAL_CHILD"

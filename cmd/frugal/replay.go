@@ -37,7 +37,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Long: `Play each trace in real time through a client and a bridge on loopback, write the frames that pass the client as
 one file of cell text per trace, and report the costs beside the simulator's.
 
-SPEC is a live defence, as for frugal defend.`,
+The defence must be a live one.`,
 		Example: "  frugal replay --data traces --defense regulator --out replayed\n" +
 			"  frugal replay --data traces --defense regulator --propagate --detect --out browsed",
 		Args: onlyFlags,

@@ -62,7 +62,12 @@ func (a *app) rootCommand() *cobra.Command {
 		a.attackCommand(),
 		a.estimateCommand(),
 		a.evaluateCommand(),
+		a.versionCommand(),
 	)
+	root.Long, root.Version = rootHelp, version()
+	a.explainTerms(root)
+	a.addCompletions(root)
+	wrapFlags(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(usageError)
 

@@ -16,8 +16,11 @@ func (a *app) setupCommand() *cobra.Command {
 		Long: `Install or adopt libtorch, which training and attacks need. It is quick when already done.
 
 Without --libtorch or --url, it installs conda-forge's build with micromamba, mamba or conda,
-or else downloads PyTorch's own zip. It also needs a C++ compiler.`,
-		Args: onlyFlags,
+or else downloads PyTorch's own zip. It also needs a C++ compiler and Go.
+
+Everything goes into $FRUGAL_HOME, by default ~/.cache/frugal, which takes about 1 GB. Run it again after an upgrade.`,
+		Example: "  frugal setup",
+		Args:    onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			result, err := a.setUp(cmd.Context(), options)
 			if err != nil {

@@ -13,11 +13,8 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/frugal"
-	"github.com/frugal-wf/frugal/internal/libtorch/torchtest"
 	"github.com/frugal-wf/frugal/internal/settings"
 )
-
-func TestMain(m *testing.M) { torchtest.Main(m) }
 
 // syntheticFolder writes 81 traces of four sites, one of them empty.
 func syntheticFolder(t *testing.T) string {

@@ -100,9 +100,10 @@ type storedRun struct {
 // runIn describes the run whose results dir holds, if it holds any.
 func runIn(dir string) (stored storedRun) {
 	content, err := os.ReadFile(filepath.Join(dir, resultsFile))
-	if err != nil || json.Unmarshal(content, &stored) != nil {
+	if err != nil {
 		return storedRun{}
 	}
+	_ = json.Unmarshal(content, &stored) // a key that does not fit stays empty, and the other is still read
 	stored.Run = runName.FindString(stored.Run)
 	return stored
 }

@@ -17,19 +17,25 @@ var ErrNotSetUp = errors.New("libtorch is not set up")
 // Locate returns the path of the shared object that was compiled for this program's shim and for the libtorch that
 // set-up chose. Without one, its error wraps [ErrNotSetUp] and names the command to run.
 func Locate() (string, error) {
+	_, object, err := InUse()
+	return object, err
+}
+
+// InUse is [Locate], and also describes the libtorch.
+func InUse() (_ Install, object string, _ error) {
 	cache, err := UserCache()
 	if err != nil {
-		return "", notSetUp(err)
+		return Install{}, "", notSetUp(err)
 	}
 	install, err := cache.Chosen()
 	if err != nil {
-		return "", notSetUp(err)
+		return Install{}, "", notSetUp(err)
 	}
-	object := cache.Object(install)
+	object = cache.Object(install)
 	if _, err := os.Stat(object); err != nil {
-		return "", notSetUp(fmt.Errorf("this version of frugal has no shim compiled for %s", install))
+		return Install{}, "", notSetUp(fmt.Errorf("this version of frugal has no shim compiled for %s", install))
 	}
-	return object, nil
+	return install, object, nil
 }
 
 func notSetUp(cause error) error {

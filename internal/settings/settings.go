@@ -115,10 +115,18 @@ func (s Setting) Set(text string) error {
 	return s.check()
 }
 
+// Choices returns the values that a string may take, or nil if it may take any.
+func (s Setting) Choices() []string {
+	if choices := s.tag.Get("oneof"); choices != "" {
+		return strings.Split(choices, ",")
+	}
+	return nil
+}
+
 func (s Setting) check() error {
 	value := reflect.Indirect(s.value)
-	if choices := s.tag.Get("oneof"); choices != "" && !slices.Contains(strings.Split(choices, ","), value.String()) {
-		return fmt.Errorf("%q is not one of %s", value, strings.ReplaceAll(choices, ",", ", "))
+	if choices := s.Choices(); choices != nil && !slices.Contains(choices, value.String()) {
+		return fmt.Errorf("%q is not one of %s", value, strings.Join(choices, ", "))
 	}
 	low, high, limited := strings.Cut(s.tag.Get("range"), ",")
 	if !limited {
