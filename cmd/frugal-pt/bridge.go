@@ -1,14 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"path/filepath"
 
+	pt "gitlab.torproject.org/tpo/anti-censorship/pluggable-transports/goptlib"
+
 	"github.com/frugal-wf/frugal/internal/atomicfile"
-	"github.com/frugal-wf/frugal/internal/ptspec"
 	"github.com/frugal-wf/frugal/transport"
 )
 
@@ -20,70 +23,100 @@ const (
 
 type bridge struct {
 	transport.Bridge
-	env      ptspec.Env
-	log      logger
+	tor      pt.ServerInfo
+	dialer   dialer
 	listener net.Listener
-	args     ptspec.Args
+	spec     string
 }
 
-func newBridge(env ptspec.Env, log logger) (*bridge, error) {
-	if err := env.Options.Only(defenseArg); err != nil {
-		return nil, fmt.Errorf("ServerTransportOptions: %w", err)
+func runBridge(ctx context.Context) error {
+	// The specification makes the address optional, and goptlib does not.
+	const bindVariable = "TOR_PT_SERVER_BINDADDR"
+	if err := os.Setenv(bindVariable, cmp.Or(os.Getenv(bindVariable), transportName+"-0.0.0.0:0")); err != nil {
+		return err
 	}
-	defense, spec, err := openDefense(env.Options, log)
+	tor, err := pt.ServerSetup(nil)
 	if err != nil {
-		return nil, fmt.Errorf("ServerTransportOptions: %w", err)
+		return err
 	}
-	key, err := transport.LoadOrCreateKey(keyFile)
+	b, err := &bridge{tor: tor}, errNotAskedFor
+	for _, bind := range tor.Bindaddrs {
+		if bind.MethodName != transportName {
+			continue
+		}
+		if err = b.listen(bind); err != nil {
+			_ = pt.SmethodError(transportName, asLine(err)) // returns what it said
+		} else {
+			pt.SmethodArgs(transportName, b.listener.Addr(), pt.Args{keyArg: {b.Key.Public().String()}, defenseArg: {b.spec}})
+		}
+	}
+	if pt.SmethodsDone(); err == nil {
+		acceptAll(ctx, b.listener, b.handle)
+	}
+	return err
+}
+
+func (b *bridge) listen(bind pt.Bindaddr) (err error) {
+	if b.dialer, err = newDialer(); err != nil {
+		return err
+	}
+	if b.tor.AuthCookiePath != "" {
+		if b.tor.AuthCookiePath, err = filepath.Abs(b.tor.AuthCookiePath); err != nil {
+			return err
+		}
+	}
+	dir, err := enterStateDir()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	address := ":0"
-	if env.Bind.IsValid() {
-		address = env.Bind.String()
+	if err = checkArgs(bind.Options, defenseArg); err == nil {
+		b.Defense, b.spec, err = openDefense(bind.Options)
 	}
-	listener, err := listenTCP(address)
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("ServerTransportOptions: %w", err)
 	}
-	// The line names even the default, which a later version may change.
-	b := &bridge{transport.Bridge{Key: key, Defense: defense}, env, log, listener, ptspec.Args{keyArg: key.Public().String(), defenseArg: spec}}
+	if b.Key, err = transport.LoadOrCreateKey(keyFile); err != nil {
+		return err
+	}
+	if b.listener, err = listenTCP(bind.Addr.String()); err != nil {
+		return err
+	}
 	if err := atomicfile.Write(bridgeLineFile, true, b.writeLine); err != nil {
-		listener.Close()
-		return nil, err
+		b.listener.Close()
+		return err
 	}
-	log.printf(ptspec.Notice, "running %s; the line for clients is in %s", spec, filepath.Join(env.StateDir, bridgeLineFile))
-	return b, nil
+	logNotice("running %s; the line for clients is in %s", b.spec, filepath.Join(dir, bridgeLineFile))
+	return nil
 }
 
+// writeLine names even the default defence, which a later version may change.
 func (b *bridge) writeLine(w io.Writer) error {
 	bound := b.listener.Addr().(*net.TCPAddr)
 	address, advice := bound.String(), ""
 	if bound.IP.IsUnspecified() {
 		address, advice = fmt.Sprintf("ADDRESS:%d", bound.Port), "# Put this bridge's public IP address in place of ADDRESS.\n"
 	}
-	_, err := fmt.Fprintf(w, "# For a client's torrc. This file is written again at each start.\n%sBridge %s %s %s\n", advice, transportName, address, b.args)
+	_, err := fmt.Fprintf(w, "# For a client's torrc. This file is written again at each start.\n%sBridge %s %s %s=%s %s=%s\n",
+		advice, transportName, address, defenseArg, b.spec, keyArg, b.Key.Public())
 	return err
 }
-
-func (b *bridge) contact() (net.Addr, ptspec.Args) { return b.listener.Addr(), b.args }
-
-func (b *bridge) serve(ctx context.Context) { acceptAll(ctx, b.listener, b.log, b.handle) }
 
 // handle logs what a client causes below tor's usual level, so that no client can fill the log.
 func (b *bridge) handle(ctx context.Context, link net.Conn) {
 	conn, err := b.Accept(ctx, link)
 	if err != nil {
-		b.log.printf(ptspec.Info, "a client was turned away: %v", err)
+		logInfo("a client was turned away: %v", err)
 		return
 	}
-	tor, err := b.env.DialOR(ctx, transportName, link.RemoteAddr())
+	// The extended ORPort is told the client's address, which tor counts by country.
+	port := cmp.Or(b.tor.ExtendedOrAddr, b.tor.OrAddr).AddrPort()
+	tor, err := pt.DialOrWithDialer(b.dialer.towards(port.Addr()), &b.tor, link.RemoteAddr().String(), transportName)
 	if err != nil {
 		conn.Abort()
-		b.log.printf(ptspec.Warning, "cannot reach tor: %v", err)
+		logWarning("cannot reach tor: %v", err)
 		return
 	}
 	if err := relay(ctx, tor, conn); err != nil {
-		b.log.printf(ptspec.Info, "a client's connection ended: %v", err)
+		logInfo("a client's connection ended: %v", err)
 	}
 }

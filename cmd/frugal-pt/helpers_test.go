@@ -18,13 +18,12 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
-	"github.com/frugal-wf/frugal/internal/ptspec"
 	"github.com/frugal-wf/frugal/online"
 )
 
 // TestMain has the test binary stand in for frugal-pt when it is launched as a transport.
 func TestMain(m *testing.M) {
-	if os.Getenv(ptspec.VersionVariable) != "" {
+	if os.Getenv(versionVariable) != "" {
 		main()
 		return
 	}
@@ -140,7 +139,9 @@ func startPair(t testing.TB, program, name, options string, prepare ...func(stat
 func (p *pair) request(t testing.TB, args string) (*net.TCPConn, error) {
 	t.Helper()
 	dialer, err := proxy.SOCKS5("tcp", p.socks, &proxy.Auth{User: args, Password: "\x00"}, nil)
-	require.NoError(t, err)
+	if err != nil {
+		return nil, err
+	}
 	conn, err := dialer.Dial("tcp", p.address)
 	if err != nil {
 		return nil, err

@@ -6,16 +6,20 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
 
-	"github.com/frugal-wf/frugal/internal/ptspec"
+	pt "gitlab.torproject.org/tpo/anti-censorship/pluggable-transports/goptlib"
 )
 
 const transportName = "frugal"
+
+// versionVariable is set for every transport that tor launches.
+const versionVariable = "TOR_PT_MANAGED_TRANSPORT_VER"
+
+var errNotAskedFor = fmt.Errorf("tor did not ask for the one transport of this program, which is called %s", transportName)
 
 const usage = `frugal-pt is a pluggable transport. Tor launches it, and it takes no arguments.
 
@@ -33,69 +37,41 @@ In a client's torrc, with the line from the bridge's pt_state/` + bridgeLineFile
 
 func main() {
 	// An argument that looks like a setting must not be ignored.
-	if len(os.Args) > 1 || os.Getenv(ptspec.VersionVariable) == "" {
+	if len(os.Args) > 1 || os.Getenv(versionVariable) == "" {
 		fmt.Fprint(os.Stderr, usage)
 		os.Exit(2)
 	}
 	// The heap is mostly buffers, which are quick to collect, so it need not double between collections.
 	debug.SetGCPercent(33)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, ptspec.NewTor(os.Stdout))
+	err := run(ctx)
 	if stop(); err != nil {
-		fmt.Fprintln(os.Stderr, "frugal-pt:", scrub(err.Error()))
+		fmt.Fprintln(os.Stderr, scrubf("frugal-pt: %v", err))
 		os.Exit(1)
 	}
 }
 
-// role is the client or the bridge, once it listens.
-type role interface {
-	// serve returns when ctx has ended and every connection is closed.
-	serve(ctx context.Context)
-	// contact returns where it listens, and the arguments that a bridge's clients need.
-	contact() (net.Addr, ptspec.Args)
-}
-
-func run(ctx context.Context, tor *ptspec.Tor) error {
-	env, err := tor.Setup(transportName, os.Getenv)
-	if err != nil {
-		return err
-	}
-	if !env.Wanted {
-		tor.Done(env)
-		return fmt.Errorf("tor did not ask for the one transport of this program, which is called %s", transportName)
-	}
-	r, err := start(env, logger{tor})
-	if err != nil {
-		tor.Failed(env, transportName, err)
-		tor.Done(env)
-		return err
-	}
-	address, args := r.contact()
-	tor.Listening(env, transportName, address, args)
-	tor.Done(env)
-
+// run returns when tor has ended the transport, and every connection is closed.
+func run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if env.ExitOnStdinClose {
+	if os.Getenv("TOR_PT_EXIT_ON_STDIN_CLOSE") == "1" {
 		go func() {
 			_, _ = io.Copy(io.Discard, os.Stdin)
 			cancel()
 		}()
 	}
-	r.serve(ctx)
-	return nil
+	if os.Getenv("TOR_PT_CLIENT_TRANSPORTS") != "" {
+		return runClient(ctx)
+	}
+	return runBridge(ctx)
 }
 
-func start(env ptspec.Env, log logger) (role, error) {
-	if err := os.MkdirAll(env.StateDir, 0o700); err != nil {
-		return nil, err
+// enterStateDir makes the state directory the current one. A model then has the same name at both ends, and a socket's
+// path stays within its limit of about 100 bytes.
+func enterStateDir() (dir string, err error) {
+	if dir, err = pt.MakeStateDir(); err != nil {
+		return "", err
 	}
-	// A model then has the same name at both ends, and a socket's path stays within its limit of about 100 bytes.
-	if err := os.Chdir(env.StateDir); err != nil {
-		return nil, err
-	}
-	if env.IsClient {
-		return newClient(env, log)
-	}
-	return newBridge(env, log)
+	return dir, os.Chdir(dir)
 }

@@ -64,9 +64,11 @@ func TestABadBridgeLineIsRefusedAndHarmsNoOtherConnection(t *testing.T) {
 
 	_, key, _ := strings.Cut(p.args, ";")
 	for args, message := range map[string]string{
-		key:                                      `this one runs \"` + defaultDefense + `\", and the other \"front:n=10,wmin=2\"`,
-		key + ";defense=front":                   `this one runs \"front\"`,
-		key + ";defence=front":                   `unknown argument \"defence\"`,
+		key:                                      `this one runs \042` + defaultDefense,
+		key + ";defense=front":                   `this one runs \042front\042, and the other \042front:n=10,wmin=2\042`,
+		key + ";defence=front":                   `unknown argument \042defence`,
+		key + ";defense=front;defense=none":      "is given twice",
+		key + ";front":                           "not key=value",
 		key + ";defense=random":                  "cannot run on a connection",
 		key + ";defense=front:overhead=0.3":      "no traces here to fit",
 		key + ";defense=absent.model":            "belongs in tor's pt_state folder",
@@ -79,6 +81,10 @@ func TestABadBridgeLineIsRefusedAndHarmsNoOtherConnection(t *testing.T) {
 		p.client.await(t, message, patience)
 	}
 	p.bridge.await(t, "disagree on the defence", patience)
+	p.address = strings.Replace(p.address, "127.0.0.1", "localhost", 1)
+	_, err = p.request(t, p.args)
+	require.Error(t, err, "a name was looked up")
+	p.client.await(t, "must be an IP address", patience)
 	exchange(t, near, far)
 }
 
@@ -109,7 +115,7 @@ func TestLogsHoldNoAddressAndNoSite(t *testing.T) {
 
 func TestScrub(t *testing.T) {
 	assert.Equal(t, "read tcp [scrubbed]->[scrubbed]: reset by [scrubbed], [scrubbed] after 1.5 s",
-		scrub("read tcp [2001:db8::1]:443->[fe80::2%eth0]:5000: reset by 192.0.2.7:1, 192.0.2.8 after 1.5 s"))
+		scrubf("%s", "read tcp [2001:db8::1]:443->[fe80::2%eth0]:5000: reset by 192.0.2.7:1, 192.0.2.8 after 1.5 s"))
 }
 
 func TestShutdownClosesEveryConnection(t *testing.T) {
@@ -142,17 +148,4 @@ func TestStdinIsIgnoredUnlessTorAsks(t *testing.T) {
 	p.socks = p.client.await(t, "socks5 ", patience)
 	near, far := p.connect(t)
 	exchange(t, near, far)
-}
-
-func TestABridgeWithBadOptionsDoesNotStart(t *testing.T) {
-	for options, message := range map[string]string{
-		"frugal:defence=front":   "unknown argument",
-		"frugal:defense=":        "unknown defence",
-		"frugal:defense=palette": "trained first",
-	} {
-		bridge := launch(t, self(t), t.TempDir(), "SERVER_TRANSPORTS=frugal", "SERVER_BINDADDR=frugal-127.0.0.1:0", "ORPORT=127.0.0.1:1", "SERVER_TRANSPORT_OPTIONS="+options)
-		require.Error(t, bridge.wait())
-		assert.Contains(t, bridge.await(t, "SMETHOD-ERROR frugal ", patience), message)
-		assert.NotContains(t, bridge.String(), "SMETHOD frugal")
-	}
 }

@@ -5,8 +5,6 @@ import (
 	"net"
 	"sync"
 	"time"
-
-	"github.com/frugal-wf/frugal/internal/ptspec"
 )
 
 const acceptPause = 250 * time.Millisecond
@@ -17,7 +15,7 @@ func listenTCP(address string) (net.Listener, error) {
 }
 
 // acceptAll handles each connection in a goroutine of its own. When ctx ends it closes them all, and waits for that.
-func acceptAll(ctx context.Context, listener net.Listener, log logger, handle func(context.Context, net.Conn)) {
+func acceptAll(ctx context.Context, listener net.Listener, handle func(context.Context, net.Conn)) {
 	var handlers sync.WaitGroup
 	defer handlers.Wait()
 	context.AfterFunc(ctx, func() { listener.Close() })
@@ -32,7 +30,7 @@ func acceptAll(ctx context.Context, listener net.Listener, log logger, handle fu
 		} else if ctx.Err() == nil {
 			// Most likely the file descriptors have run out, and some will come free.
 			if !failing {
-				log.printf(ptspec.Warning, "cannot accept connections for now: %v", err)
+				logWarning("cannot accept connections for now: %v", err)
 			}
 			time.Sleep(acceptPause)
 		}
