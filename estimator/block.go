@@ -20,10 +20,12 @@ type block struct {
 	norms, slack []float64
 	// rounding is the most that a row moves when the product rounds it, as a share of its length.
 	rounding float64
+	// integers is filled only if the space has no Product.
+	integers
 }
 
-// load fills the block, unless it holds that span already.
-func (b *block) load(s *space, from *points, rows span) {
+// load fills the block, unless it holds that span already. panel is for [integers.round].
+func (b *block) load(s *space, from *points, rows span, panel int) {
 	if b.span == rows {
 		return
 	}
@@ -42,9 +44,13 @@ func (b *block) load(s *space, from *points, rows span) {
 		if p.factor == 0 {
 			b.slack[i]++ // a row without a direction lies 1 further from the others than its zeros say
 		}
-		if s.Product.BFloat16() && norm > 0 {
+		if s.bfloat16() && norm > 0 {
 			b.rounding = max(b.rounding, math.Sqrt(squaredRounding(row)/norm))
 		}
+	}
+	if s.Product == nil {
+		b.rounding = integerRounding(b.width)
+		b.round(b, panel)
 	}
 }
 
@@ -66,7 +72,7 @@ type pair struct {
 	a, b      *block
 	i, j      int
 	low, high float64
-	// coarse is set while the bounds come from bfloat16.
+	// coarse is set while the bounds come from bfloat16 or from integers.
 	coarse bool
 }
 
@@ -78,7 +84,7 @@ func (p *pair) bound(product float32, extraSlack float64) {
 
 func (p *pair) exact() bool { return p.low == p.high }
 
-// narrow tightens the bounds by one step: from bfloat16 to float32, and from there to the distance itself.
+// narrow tightens the bounds by one step: from coarse to float32, and from there to the distance itself.
 func (p *pair) narrow() {
 	if p.coarse {
 		p.coarse = false

@@ -24,7 +24,7 @@ type Options struct {
 	Seed uint64
 	// Threads limits the cores in use. Zero means all. It never changes a result.
 	Threads int
-	// Product replaces the pure-Go matrix product with a faster one.
+	// Product, if set, replaces the package's own matrix product, which is fast only with AVX2.
 	Product Product
 	// Progress, if set, is called as the work advances, by one goroutine at a time.
 	Progress func(done, total int)

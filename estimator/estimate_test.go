@@ -84,7 +84,7 @@ func TestSearchMatchesItsPlainTwin(t *testing.T) {
 			s, sets, err := newSpace(Options{Distance: distance, Threads: 3}, MinTraces, a, b)
 			require.NoError(t, err)
 			want := [2][]neighbours{plainNeighbours(s, sets[0], sets[1]), plainNeighbours(s, sets[1], sets[0])}
-			for _, s.Product = range []Product{goProduct{}, roundingProduct{admits: true}} {
+			for _, s.Product = range []Product{s.Product, goProduct{}, roundingProduct{admits: true}} {
 				views, err := s.search(t.Context(), sets[0], sets[1], nil)
 				require.NoError(t, err)
 				assert.True(t, slices.Equal(want[0], views[0].neighbours) && slices.Equal(want[1], views[1].neighbours),
@@ -165,8 +165,8 @@ type failingProduct struct{ goProduct }
 
 func (failingProduct) Multiply(_, _, _ []float32, _ int) error { return errors.New("out of memory") }
 
-func BenchmarkEstimate4000(b *testing.B) {
-	x, y := drawn(100, 40, gaussian(512, 0))
+func BenchmarkEstimate20000(b *testing.B) {
+	x, y := drawn(100, 200, gaussian(512, 0))
 	for b.Loop() {
 		_, err := Estimate(b.Context(), x, y, Options{})
 		require.NoError(b, err)

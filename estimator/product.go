@@ -15,7 +15,7 @@ type Product interface {
 	BFloat16() bool
 }
 
-// goProduct is gonum's product.
+// goProduct is gonum's product, for processors without the integer kernel.
 type goProduct struct{}
 
 func (goProduct) BFloat16() bool { return false }

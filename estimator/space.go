@@ -54,6 +54,7 @@ func (s span) len() int { return s.end - s.start }
 
 // space holds what is needed to compare the points of some sets.
 type space struct {
+	// Options has no Product if the integer kernel does that work.
 	Options
 	sites []string
 	// unmonitored is the index of dataset.Unmonitored among the sites, or -1.
@@ -62,12 +63,14 @@ type space struct {
 	centre []float64
 }
 
+func (s *space) bfloat16() bool { return s.Product != nil && s.Product.BFloat16() }
+
 // newSpace checks the sets, each of which needs least rows of every site, and returns their points.
 func newSpace(options Options, least int, sets ...Features) (*space, []*points, error) {
 	if err := options.Check(); err != nil {
 		return nil, nil, err
 	}
-	if options.Product == nil {
+	if options.Product == nil && !hasIntegerKernel {
 		options.Product = goProduct{}
 	}
 	var largest float64

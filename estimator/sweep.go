@@ -44,19 +44,18 @@ func sweep[T any, P tally[T]](ctx context.Context, s *space, a, b *points, tiles
 	workers := make([]sweeper[T, P], min(len(tiles), parallel.Threads(s.Threads)))
 	return parallel.ForWorkers(ctx, len(tiles), s.Threads, func(worker, i int) error {
 		w, t := &workers[worker], tiles[i]
-		w.a.load(s, a, t.a)
-		w.b.load(s, b, t.b)
-		w.products = resized(w.products, t.a.len()*t.b.len())
-		if err := s.Product.Multiply(w.products, w.a.values, w.b.values, w.a.width); err != nil {
-			return err
-		}
+		w.space, w.sameSet = s, a == b
+		w.a.load(s, a, t.a, kernelRows)
+		w.b.load(s, b, t.b, panelColumns)
 
 		mutex.Lock()
 		w.a.fork(ofA)
 		w.b.fork(ofB)
 		mutex.Unlock()
 
-		w.scan(s, a == b)
+		if err := w.meet(); err != nil {
+			return err
+		}
 
 		mutex.Lock()
 		defer mutex.Unlock()
@@ -100,34 +99,55 @@ func (s *side[T, P]) setGates(share float64) {
 
 // sweeper holds the buffers of one goroutine.
 type sweeper[T any, P tally[T]] struct {
+	space    *space
+	sameSet  bool
 	a, b     side[T, P]
 	products []float32
 	passed   []int
 	pair     pair
+	// Beyond float32's error, a product is off by inputError·|a|·|b| from rounded rows, and by outputError of itself.
+	inputError, outputError float64
 }
 
-func (w *sweeper[T, P]) scan(s *space, sameSet bool) {
-	a, b, p := &w.a, &w.b, &w.pair
-	coarse := s.Product.BFloat16()
-	// Rounded rows move a product by at most inputError·|a|·|b|, and 2·|a|·|b| is at most the sum of the norms.
-	inputError, outputError := (1+a.rounding)*(1+b.rounding)-1, 0.0
-	if coarse {
-		outputError = bfloat16Error
+// meet multiplies the two sides, and scans the products.
+func (w *sweeper[T, P]) meet() error {
+	a, b := &w.a, &w.b
+	w.inputError, w.outputError = (1+a.rounding)*(1+b.rounding)-1, 0
+	if w.space.bfloat16() {
+		w.outputError = bfloat16Error
 	}
-	share := (1+inputError)*(1+outputError) - 1
+	// 2·|a|·|b| is at most the sum of the norms.
+	share := (1+w.inputError)*(1+w.outputError) - 1
 	a.setGates(share)
 	b.setGates(share)
+	w.pair.a, w.pair.b = &a.block, &b.block
 
-	p.a, p.b = &a.block, &b.block
-	for i := range a.len() {
-		products, site := w.products[i*b.len():][:b.len()], a.points[i].site
-		w.passed = b.screen(w.passed[:0], products, a.offsets[i], a.floors[i])
-		for _, j := range w.passed {
-			if sameSet && b.start+j <= a.start+i {
+	if w.space.Product == nil {
+		w.multiplyIntegers()
+		return nil
+	}
+	w.products = resized(w.products, a.len()*b.len())
+	if err := w.space.Product.Multiply(w.products, a.values, b.values, a.width); err != nil {
+		return err
+	}
+	w.scan(span{0, a.len()}, span{0, b.len()}, b.len())
+	return nil
+}
+
+// scan has the pairs of some rows and columns meet, if they pass a gate. Their products' rows are stride apart.
+func (w *sweeper[T, P]) scan(rows, columns span, stride int) {
+	s, a, b, p := w.space, &w.a, &w.b, &w.pair
+	g := gates{b.offsets[columns.start:], b.floors[columns.start:]}
+	for i := rows.start; i < rows.end; i++ {
+		products, site := w.products[(i-rows.start)*stride:][:columns.len()], a.points[i].site
+		w.passed = g.screen(w.passed[:0], products, a.offsets[i], a.floors[i])
+		for _, column := range w.passed {
+			j, product := columns.start+column, products[column]
+			if w.sameSet && b.start+j <= a.start+i {
 				continue
 			}
-			p.i, p.j, p.coarse = i, j, coarse
-			p.bound(products[j], inputError*(a.norms[i]+b.norms[j])+2*outputError*math.Abs(float64(products[j])))
+			p.i, p.j, p.coarse = i, j, w.inputError+w.outputError > 0
+			p.bound(product, w.inputError*(a.norms[i]+b.norms[j])+2*w.outputError*math.Abs(float64(product)))
 			P(&a.tallies[i]).Meet(p, s.kin(site, b.points[j].site))
 			P(&b.tallies[j]).Meet(p, s.kin(b.points[j].site, site))
 		}

@@ -1,13 +1,19 @@
 package deep
 
 import (
+	"golang.org/x/sys/cpu"
+
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/estimator"
 	"github.com/frugal-wf/frugal/internal/cgo"
 )
 
-// NewProduct returns libtorch's matrix product, for estimator.Options. It uses bfloat16 on a processor that has it, if compute allows.
+// NewProduct returns the fastest product for estimator.Options. That is libtorch's, in bfloat16 on a processor that has
+// it, if compute allows. With AVX2 and no AVX-512 it is nil, for the estimator's own, unless compute asks for CUDA.
 func NewProduct(compute attacks.Compute) (estimator.Product, error) {
+	if cpu.X86.HasAVX2 && !cpu.X86.HasAVX512F && compute.Device != "cuda" {
+		return nil, nil
+	}
 	engine, err := cgo.NewEngine(compute)
 	if err != nil {
 		return nil, err

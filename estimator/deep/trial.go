@@ -39,8 +39,9 @@ type task struct {
 func (r *run) trials(ctx context.Context, tasks []task) ([]trial, error) {
 	// Forests take seconds, so the cores are divided for the other trainings.
 	long := len(slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return t.embedding.Name() == kfp }))
-	compute, workers := r.Compute, 0
-	workers, compute.Threads = jobs.DivideCores(parallel.Threads(r.Compute.Threads), r.Jobs, long)
+	workers, threads := jobs.DivideCores(parallel.Threads(r.Compute.Threads), r.Jobs, long)
+	compute := r.Compute
+	compute.Threads = threads
 
 	var mutex sync.Mutex
 	trials, done := make([]trial, len(tasks)), make([]float64, len(tasks))
