@@ -56,7 +56,8 @@ func routesOf(n *neural) []route {
 }
 
 var cpuRoutes = []route{
-	{cgo.Float32, true, false, 1e-4}, {cgo.Float32, false, false, 1e-4}, {cgo.BFloat16, false, false, 0.05}, {cgo.Float32, false, true, 1e-4},
+	{cgo.Float32, true, false, 1e-4}, {cgo.Float32, false, false, 1e-4}, {cgo.BFloat16, false, false, 0.05},
+	{cgo.Float32, false, true, 1e-4}, {cgo.BFloat16, false, true, 0.05},
 }
 
 func (r route) force(n *neural) {

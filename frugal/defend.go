@@ -10,8 +10,8 @@ import (
 	"github.com/frugal-wf/frugal/internal/cgo"
 )
 
-// groupTraces is how many traces one core steps together when defending.
-const groupTraces = 64
+// A core steps so many traces together when defending: the most, unless that would leave other cores idle.
+const fewestInGroup, mostInGroup = 16, 64
 
 // Name implements defenses.Defense.
 func (*Agent) Name() string { return "frugal" }
@@ -39,12 +39,12 @@ func (a *Agent) Defend(ctx context.Context, traces dataset.Set, draw defenses.Dr
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(traces[j].Len(), traces[i].Len()) })
-	groups := slices.Collect(slices.Chunk(order, groupTraces))
 
 	engine := a.engine
 	if draw.Threads > 0 {
 		engine = engine.WithThreads(draw.Threads)
 	}
+	groups := slices.Collect(slices.Chunk(order, min(max(len(traces)/engine.Threads, fewestInGroup), mostInGroup)))
 	defended := make(dataset.Set, len(traces))
 	finished := draw.Tracker(traces)
 	err = engine.Each(ctx, len(groups), func(s *cgo.Scope, g int) {

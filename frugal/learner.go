@@ -117,7 +117,12 @@ func (l *Learner) update(s *cgo.Scope, batch []Transition) (losses Losses) {
 		rewards[i], discounts[i] = cfg.targetTerms(t, losses.Alpha)
 		targetEntropy += *cfg.EntropyShare * cfg.highestEntropy(t.Before) / float64(len(batch))
 	}
-	states, nextStates := agent.encode(s, before), agent.encode(s, after)
+	both := slices.Concat(before, after) // one trip to the device
+	halves := func(t cgo.Tensor) (_, _ cgo.Tensor) {
+		return s.Narrow(t, 0, 0, len(batch)), s.Narrow(t, 0, len(batch), len(batch))
+	}
+	states, nextStates := halves(agent.encode(s, both))
+	forbidden, nextForbidden := halves(agent.forbidden(s, both))
 
 	// softValue is V(s) = Σ π(a|s)·min(Q1, Q2)(s, a) + α·H(s).
 	softValue := func(logPolicy, lowestQ cgo.Tensor) (value, entropy cgo.Tensor) {
@@ -130,7 +135,7 @@ func (l *Learner) update(s *cgo.Scope, batch []Transition) (losses Losses) {
 	}
 
 	// Critics: (Q(s, chosen blocks) − z)², with z = r + γ·(1 − done)·V(s′) from the target critics.
-	nextValue, _ := softValue(agent.logPolicy(s, nextStates, agent.forbidden(s, after)), lowest(l.targets, nextStates))
+	nextValue, _ := softValue(agent.logPolicy(s, nextStates, nextForbidden), lowest(l.targets, nextStates))
 	target := s.MulAdd(nextValue, s.Cast(cgo.From(s, discounts), s.Exact), s.Cast(cgo.From(s, rewards), s.Exact))
 	blocks, shares := l.chosenBlocks(s, batch)
 	for i, loss := range []*float64{&losses.Critic1, &losses.Critic2} {
@@ -142,7 +147,7 @@ func (l *Learner) update(s *cgo.Scope, batch []Transition) (losses Losses) {
 	// Actor: −V(s), from the critics as they now are.
 	lowestQ := lowest(l.critics, states)
 	losses.Actor = l.actorOptimizer.Step(s, func() cgo.Tensor {
-		value, entropy := softValue(agent.logPolicy(s, states, agent.forbidden(s, before)), lowestQ)
+		value, entropy := softValue(agent.logPolicy(s, states, forbidden), lowestQ)
 		losses.Entropy = s.Mean(entropy).Item()
 		return s.Scale(s.Mean(value), -1)
 	})

@@ -87,8 +87,14 @@ func (r *replay) sample(count int, random *rand.Rand) []Transition {
 func (r *replay) putTrace(record []byte, trace dataset.Trace) {
 	directions := trace.Directions[:min(trace.Len(), r.cells)]
 	binary.LittleEndian.PutUint32(record, uint32(len(directions)))
-	for i, direction := range directions {
-		record[4+i/8] |= byte(direction+1) / 2 << (i % 8)
+	bit := func(d dataset.Direction) byte { return byte(d+1) / 2 }
+	whole := len(directions) / 8
+	for i := range whole {
+		d := (*[8]dataset.Direction)(directions[8*i:])
+		record[4+i] = bit(d[0]) | bit(d[1])<<1 | bit(d[2])<<2 | bit(d[3])<<3 | bit(d[4])<<4 | bit(d[5])<<5 | bit(d[6])<<6 | bit(d[7])<<7
+	}
+	for i, direction := range directions[8*whole:] {
+		record[4+whole] |= bit(direction) << i
 	}
 }
 
