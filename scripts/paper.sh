@@ -5,10 +5,10 @@
 #   scripts/paper.sh WANG14_FOLDER WORK_FOLDER [EXPERIMENT...]
 #
 # open-world needs UNMONITORED, the folder of Wang14's unmonitored loads. PAGES limits one-page, and defaults to 10.
+# JOBS is how many jobs run side by side.
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 experiments=("${@:3}")
-((${#experiments[@]})) || experiments=(baselines six-attacks tune-share block-size blocks-per-step goodsample-size classifier overheads one-page
-	${UNMONITORED:+open-world})
+((${#experiments[@]})) || experiments=(baselines six-attacks all-attacks overheads sensitivity one-page ${UNMONITORED:+open-world})
 unmonitored=${UNMONITORED:+$(realpath "$UNMONITORED")}
 enter paper
 
@@ -28,11 +28,23 @@ split_unmonitored() {
 	touch unmonitored.done
 }
 
-six=(df varcnn:epochs=8 awf tf:epochs=15 netclr:epochs=12,pretrain-epochs=3 rf)
+# The sensitivity studies train 15 agents, and so use only sites 0 to 29.
+take_few_sites() {
+	[[ -e few.done ]] && return
+	for part in train test; do
+		mkdir -p "few-$part"
+		cp "../$part"/{?,[12]?}-* "few-$part/"
+	done
+	touch few.done
+}
+
+six=(df varcnn:epochs=15 awf tf netclr rf)
+# Where there are many agents, each fresh draw of their dummies costs more than the epoch that reads it.
+brief=(df:epochs=10 aligned:epochs=10)
 for experiment in "${experiments[@]}"; do
-	arguments=(evaluate --data ../train --test ../test --out "$experiment")
+	arguments=() traces=(--data ../train --test ../test)
 	case $experiment in
-	baselines) flags --defense random wtf-pad front regulator tamaraw palette:overhead=0.84 surakav frugal frugal-online ;;
+	baselines) flags --defense random wtf-pad front regulator tamaraw palette:overhead=0.84 surakav frugal-online ;;
 	six-attacks)
 		flags --defense frugal
 		flags --attack aligned "${six[@]}"
@@ -41,22 +53,34 @@ for experiment in "${experiments[@]}"; do
 		flags --defense random front regulator
 		flags --attack aligned incoming kfp tiktok "${six[@]}"
 		;;
-	tune-share | block-size | blocks-per-step | goodsample-size | classifier) arguments+=(--defense frugal --sweep "$experiment") ;;
-	overheads) arguments+=(--defense frugal --defense frugal-online --defense random --sweep overhead) ;;
+	overheads)
+		flags --defense frugal frugal-online random
+		flags --sweep overhead
+		flags --attack "${brief[@]}"
+		;;
+	sensitivity)
+		take_few_sites
+		traces=(--data few-train --test few-test)
+		flags --defense frugal random
+		flags --sweep tune-share block-size blocks-per-step goodsample-size classifier
+		flags --attack "${brief[@]}"
+		;;
 	one-page)
 		arguments+=(--protocol one-page --pages "${PAGES:-10}")
 		flags --defense frugal:overhead=0.2 palette:overhead=0.84 regulator
 		;;
 	open-world)
 		split_unmonitored
-		arguments+=(--data unmonitored-train --test unmonitored-test)
+		traces+=(--data unmonitored-train --test unmonitored-test)
 		flags --defense frugal frugal-online front regulator
+		flags --attack "${brief[@]}"
 		;;
 	*)
 		echo "unknown experiment $experiment" >&2
 		exit 1
 		;;
 	esac
+	arguments=(evaluate "${traces[@]}" --out "$experiment" --jobs "${JOBS:-0}" "${arguments[@]}")
 	mkdir -p jobs "$experiment"
 	ln -sfn ../jobs "$experiment/jobs"
 	if [[ -n ${DRY_RUN:-} ]]; then
