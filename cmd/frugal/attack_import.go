@@ -25,7 +25,7 @@ func (a *app) attackImportCommand() *cobra.Command {
 		Short: "Convert a checkpoint from WFlib or the FRUGAL authors' code",
 		Long: `Convert a PyTorch checkpoint into a file that frugal attack test accepts. Its labels are 0 to C - 1.
 The networks are: ` + strings.Join(attacks.Networks(), ", ") + ".",
-		Example: "  frugal attack import --attack df --from max_f1.pth --out df.model",
+		Example: "  frugal attack import --attack awf --from max_f1.pth --out awf.model",
 		Args:    onlyFlags,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.attackImport(cmd.Context(), flags) },
 	}

@@ -44,7 +44,7 @@ func (a *app) dataInfoCommand() *cobra.Command {
 		Use:     "info PATH...",
 		Short:   "Describe a data set",
 		Long:    "Describe a data set: a folder, an archive, a file, or the X file of a pair. Several paths are joined into one set.",
-		Example: "  frugal data info traces.tar.xz\n  frugal data info traces --plot trace.svg --trace 12-7",
+		Example: "  frugal data info traces.tar.gz\n  frugal data info traces --plot trace.svg --trace 12-7",
 		Args:    needPaths(1, "the path of a data set"),
 		RunE:    func(cmd *cobra.Command, paths []string) error { return a.dataInfo(cmd.Context(), paths, flags) },
 	}
