@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,6 +37,10 @@ const keysHelp = `Their keys, with times in seconds:
   regulator      preset: heavy or light; r: a surge's first rate (277); d: its share after a second (0.94); t: seconds'
                  worth of cells that start a surge (3.55); n*: the most dummies (3550); u: cells received for each one
                  sent (3.95); c: the longest wait of an outgoing cell (1.77)
+  duplex         preset: standard, lean or no-delay; or model: a policy from frugal train. For another
+                 overhead, or another delay, train one
+  duplex-sketch  duplex's untrained control; gain*: a factor on its rates (1); noise: their spread (0.3); idle: how long
+                 it pads a silence (4)
   frugal-online, palette, surakav
                  model: the file from frugal train; and the flags of frugal train that say how it runs
 In place of a key with a *, overhead=SHARE fits that key to a bandwidth cost.`
@@ -51,13 +56,22 @@ func (a *app) explainTerms(cmd *cobra.Command) {
 		if cmd.Name() == "defend" {
 			keys = keysHelp
 		}
-		paragraphs = append(paragraphs, "SPEC is a file from frugal train, or name[:key=value,...]. The names are:\n  "+
-			strings.Join(a.catalogue(attacks.Compute{}).Names(), ", ")+"\n"+keys)
+		paragraphs = append(paragraphs, "SPEC is a file from frugal train, or name[:key=value,...]. The names are:\n"+
+			inLines(a.catalogue(attacks.Compute{}).Names())+keys)
 	}
 	cmd.Long = strings.Join(paragraphs, "\n\n")
 	for _, below := range cmd.Commands() {
 		a.explainTerms(below)
 	}
+}
+
+// inLines lists names on indented lines.
+func inLines(names []string) (text string) {
+	const perLine = 8
+	for line := range slices.Chunk(names, perLine) {
+		text += "  " + strings.Join(line, ", ") + "\n"
+	}
+	return text
 }
 
 // wrapFlags breaks the long descriptions of flags.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/attacks"
 )
 
 // leafCommands returns the commands that do something.
@@ -34,12 +34,13 @@ func TestEachHelpHasAnExampleAndExplainsItsTerms(t *testing.T) {
 }
 
 func TestDefendHelpHasEveryKey(t *testing.T) {
-	catalogue := defenses.Builtin()
+	catalogue := new(app).catalogue(attacks.Compute{})
 	for _, name := range catalogue.Names() {
 		_, err := catalogue.Open(name + ":unknown=1")
 		require.Error(t, err)
 		_, keys, _ := strings.Cut(strings.TrimSuffix(err.Error(), ")"), "valid keys: ")
-		entry := regexp.MustCompile(`(?m)^  (\S+, )*` + name + `[, ].*(\n   .*)*`).FindString(keysHelp)
+		entry := regexp.MustCompile(`(?m)^  (\S+, )*` + name + `([, ].*)?$(\n   .*)*`).FindString(keysHelp)
+		assert.True(t, entry != "" || name == "none", "the help lacks %s", name)
 		for key := range strings.SplitSeq(keys, ", ") {
 			if key != "" && (key != "overhead" || !strings.Contains(entry, "*")) {
 				assert.Regexp(t, ` `+key+`\*?[:,]`, entry, name)
