@@ -16,7 +16,7 @@ import (
 )
 
 // defaultDefense runs when none is named. It must need no site label and no model file.
-const defaultDefense = "regulator"
+const defaultDefense = online.DuplexKind
 
 // The arguments of a Bridge line.
 const (

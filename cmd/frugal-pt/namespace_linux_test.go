@@ -15,7 +15,7 @@ const isolatedVariable = "FRUGAL_TEST_ISOLATED"
 
 // isolated reports whether this process has only loopback for a network. If not, it runs the test again in a process
 // that has, and the caller returns. That process is the first of a PID namespace, so no tor can outlive it.
-func isolated(t *testing.T) bool {
+func isolated(t testing.TB) bool {
 	t.Helper()
 	if os.Getenv(isolatedVariable) != "" {
 		require.Equal(t, 1, os.Getpid(), "%s is set outside the test's namespace", isolatedVariable)
@@ -29,8 +29,13 @@ func isolated(t *testing.T) bool {
 		return true
 	}
 	cmd := exec.Command(self(t), "-test.run=^"+t.Name()+"$", "-test.v")
-	cmd.Env = append(os.Environ(), isolatedVariable+"=1")
 	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
+	if _, isBenchmark := t.(*testing.B); isBenchmark {
+		cmd = exec.Command(self(t), os.Args[1:]...)
+		cmd.Args = append(cmd.Args, "-test.run=^$", "-test.bench=^"+t.Name()+"$")
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	}
+	cmd.Env = append(os.Environ(), isolatedVariable+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
@@ -51,7 +56,7 @@ func isolated(t *testing.T) bool {
 // exitNoLoopback is how the inner process says that its namespace came without the right to configure it.
 const exitNoLoopback = 77
 
-func raiseLoopback(t *testing.T) {
+func raiseLoopback(t testing.TB) {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
 	require.NoError(t, err)
 	defer unix.Close(socket)

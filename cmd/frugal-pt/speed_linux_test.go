@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -23,25 +24,27 @@ func BenchmarkDownload(b *testing.B) {
 		if err != nil {
 			b.Skip("obfs4proxy is not on the PATH")
 		}
-		download(b, startPair(b, program, "obfs4", ""))
+		downloadThrough(b, startPair(b, program, "obfs4", ""))
 	})
-	for _, spec := range []string{"none", "front", defaultDefense, "regulator:r=10000,d=1"} {
-		b.Run(spec, func(b *testing.B) { download(b, startPair(b, self(b), transportName, option(spec))) })
+	for _, spec := range []string{"none", "front", defaultDefense, "regulator"} {
+		b.Run(spec, func(b *testing.B) { downloadThrough(b, startPair(b, self(b), transportName, option(spec))) })
+	}
+}
+
+// flood writes until that fails.
+func flood(w io.Writer) {
+	for data, err := make([]byte, 256<<10), error(nil); err == nil; {
+		_, err = w.Write(data)
 	}
 }
 
 // download reads from an endless stream for the benchmark's time, after some seconds in which a defence finds its pace.
-func download(b *testing.B, p *pair) {
-	const warmUp, block = 2 * time.Second, 32 << 10
-	near, far := p.connect(b)
-	go func() {
-		for data, err := make([]byte, 8*block), error(nil); err == nil; {
-			_, err = far.Write(data)
-		}
-	}()
-	data, total := make([]byte, block), 0
+// It returns the bytes that it read in all.
+func download(b *testing.B, stream io.Reader) (total int) {
+	const warmUp, block = 5 * time.Second, 32 << 10
+	data := make([]byte, block)
 	read := func() {
-		_, err := io.ReadFull(near, data)
+		_, err := io.ReadFull(stream, data)
 		require.NoError(b, err)
 		total += block
 	}
@@ -53,6 +56,14 @@ func download(b *testing.B, p *pair) {
 		read()
 	}
 	b.ReportMetric(8*float64(total-before)/1e6/b.Elapsed().Seconds(), "Mbit/s")
+	return total
+}
+
+func downloadThrough(b *testing.B, p *pair) {
+	near, far := p.connect(b)
+	require.NoError(b, errors.Join(near.SetDeadline(time.Time{}), far.SetDeadline(time.Time{})))
+	go flood(far)
+	total := download(b, near)
 	var cpu time.Duration
 	for _, end := range []*process{p.client, p.bridge} {
 		require.NoError(b, end.cmd.Process.Kill())
@@ -65,8 +76,8 @@ func download(b *testing.B, p *pair) {
 // BenchmarkConnections reports each process's peak memory when 1,000 connections all download at once.
 func BenchmarkConnections(b *testing.B) {
 	const connections = 1000
-	// FRONT delays nothing, and so fills no queue. RegulaTor fills every one, and is stopped long before the end.
-	for spec, wanted := range map[string]int64{"front:n=100": 256 << 10, "regulator": 32 << 10} {
+	// FRONT delays nothing, and so fills no queue. Duplex fills every one, and is stopped long before the end.
+	for spec, wanted := range map[string]int64{"front:n=100": 256 << 10, defaultDefense: 64 << 10} {
 		b.Run(spec, func(b *testing.B) {
 			for b.Loop() {
 				p := startPair(b, self(b), transportName, option(spec))

@@ -7,33 +7,15 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-// bootstrapLimit allows for several of the authorities' votes, and for the slowest defence.
-const bootstrapLimit = 3 * time.Minute
-
 // TestTor fetches from a web server through a private Tor network, with a client and a bridge for each defence.
 func TestTor(t *testing.T) {
-	for _, program := range []string{"tor", "tor-gencert"} {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("%s is not on the PATH; docs/transport.md says how to get it", program)
-		}
-	}
-	if testing.Short() {
-		t.Skip("a Tor network takes a minute to start")
-	}
-	if !isolated(t) {
+	if !mayRunTor(t) {
 		return
 	}
 	download, upload := randomBytes(300_000), randomBytes(100_000)
@@ -44,31 +26,13 @@ func TestTor(t *testing.T) {
 	}))
 	defer web.Close()
 
-	network := startNetwork(t)
 	install, site := withModel(t)
-	// The empty spec gives neither end an option.
 	specs := []string{"", "frugal-online:model=" + modelName, "front", "regulator:preset=light,c=1", "tamaraw"}
-	bridges, clients := make([]*node, len(specs)), make([]*node, len(specs))
-	for i, spec := range specs {
-		bridges[i], clients[i] = network.newNode(t, fmt.Sprint("bridge", i)), network.newNode(t, fmt.Sprint("client", i))
-		for _, end := range []*node{bridges[i], clients[i]} {
-			require.NoError(t, os.Mkdir(end.state(), 0o700))
-			install(end.state())
-		}
-		network.startBridge(t, bridges[i], spec)
-	}
-	for i, bridge := range bridges {
-		bridge.await(t, "Bootstrapped 100%", bootstrapLimit)
-		network.startClient(t, clients[i], bridge)
-	}
+	bridges, clients := startBridged(t, specs, install)
 	for i, spec := range specs {
 		t.Run("defense="+spec, func(t *testing.T) {
 			client := clients[i]
-			client.await(t, "Bootstrapped 100%", bootstrapLimit)
-			say := announce(t, client.state())
-			through := &http.Client{Timeout: bootstrapLimit, Transport: &http.Transport{
-				Proxy: http.ProxyURL(&url.URL{Scheme: "socks5", Host: client.address}), DisableKeepAlives: true,
-			}}
+			through, say := client.browser(t), announce(t, client.state())
 			// One load is found in the traffic, and one is announced.
 			for _, line := range []string{"end", "load " + site} {
 				require.Equal(t, "ok", say(line))
@@ -88,125 +52,21 @@ func TestTor(t *testing.T) {
 	}
 }
 
-// network is a private Tor network. In its own namespace every port is free.
-type network struct {
-	dir         string
-	lastPort    int
-	authorities string
-}
-
-type node struct {
-	*process
-	name, dir string
-	address   string // of the ORPort, or of a client's SOCKS port
-}
-
-func (n *node) state() string { return filepath.Join(n.dir, "pt_state") }
-
-// empty is a torrc that keeps the system's own out.
-func (n *network) empty() string { return filepath.Join(n.dir, "empty") }
-
-func (n *network) newAddress() string {
-	n.lastPort++
-	return fmt.Sprint("127.0.0.1:", n.lastPort)
-}
-
-func (n *network) newNode(t *testing.T, name string) *node {
-	dir := filepath.Join(n.dir, name)
-	require.NoError(t, os.MkdirAll(filepath.Join(dir, "keys"), 0o700))
-	return &node{name: name, dir: dir, address: n.newAddress()}
-}
-
-const (
-	relayOptions = `Nickname %s
-ORPort %s
-Address 127.0.0.1
-AddressDisableIPv6 1
-SocksPort 0
-AssumeReachable 1
-ServerDNSDetectHijacking 0
-ServerDNSResolvConfFile /dev/null
-`
-	authorityOptions = `AuthoritativeDirectory 1
-V3AuthoritativeDirectory 1
-ExitRelay 0
-V3AuthVotingInterval 20
-V3AuthVoteDelay 4
-V3AuthDistDelay 4
-TestingV3AuthInitialVotingInterval 20
-TestingV3AuthInitialVoteDelay 4
-TestingV3AuthInitialDistDelay 4
-TestingDirAuthVoteExit exit0,exit1
-TestingDirAuthVoteGuard *
-ContactInfo test
-`
-	exitOptions = `ExitRelay 1
-ExitPolicyRejectPrivate 0
-ExitPolicy accept *:*
-`
-)
-
-// startNetwork starts three authorities and two exits.
-func startNetwork(t *testing.T) *network {
-	n := &network{dir: t.TempDir(), lastPort: 5000}
-	require.NoError(t, os.WriteFile(n.empty(), nil, 0o600))
-	options := map[*node]string{}
-	for i := range 3 {
-		authority, dirPort := n.newNode(t, fmt.Sprint("authority", i)), n.newAddress()
-		keys := filepath.Join(authority.dir, "keys")
-		runIn(t, keys, "tor-gencert", "--create-identity-key", "-m", "12", "-a", dirPort, "--passphrase-fd", "0")
-		runIn(t, keys, "tor", "--list-fingerprint", "-f", n.empty(), "--defaults-torrc", n.empty(), "--DataDirectory", authority.dir, "--ORPort", authority.address)
-		n.authorities += fmt.Sprintf("DirAuthority %s orport=%s v3ident=%s %s %s\n", authority.name, strings.TrimPrefix(authority.address, "127.0.0.1:"),
-			find(t, filepath.Join(keys, "authority_certificate"), `fingerprint (\w+)`), dirPort, find(t, filepath.Join(authority.dir, "fingerprint"), ` (\w+)`))
-		options[authority] = authorityOptions + "DirPort " + dirPort + "\n"
+// BenchmarkThroughTor measures a long download within Tor's flow control, which waits for what a defence delays.
+func BenchmarkThroughTor(b *testing.B) {
+	if !mayRunTor(b) {
+		b.SkipNow()
 	}
-	for i := range 2 {
-		options[n.newNode(t, fmt.Sprint("exit", i))] = exitOptions
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { flood(w) }))
+	defer web.Close()
+	specs := []string{"none", defaultDefense, "regulator"}
+	_, clients := startBridged(b, specs)
+	for i, spec := range specs {
+		b.Run(spec, func(b *testing.B) {
+			response, err := clients[i].browser(b).Get(web.URL)
+			require.NoError(b, err)
+			defer response.Body.Close()
+			download(b, response.Body)
+		})
 	}
-	for relay, own := range options {
-		n.start(t, relay, fmt.Sprintf(relayOptions, relay.name, relay.address)+own)
-	}
-	return n
-}
-
-func (n *network) startBridge(t *testing.T, bridge *node, spec string) {
-	options := fmt.Sprintf(relayOptions+`BridgeRelay 1
-PublishServerDescriptor 0
-ExtORPort auto
-ServerTransportPlugin frugal exec %s
-ServerTransportListenAddr frugal %s
-`, bridge.name, bridge.address, self(t), n.newAddress())
-	if spec != "" {
-		options += "ServerTransportOptions frugal defense=" + spec + "\n"
-	}
-	n.start(t, bridge, options)
-}
-
-// startClient uses the Bridge line as the bridge wrote it.
-func (n *network) startClient(t *testing.T, client, bridge *node) {
-	line := find(t, filepath.Join(bridge.state(), bridgeLineFile), `(?m)^(Bridge .*)`)
-	n.start(t, client, fmt.Sprintf("SocksPort %s\nUseBridges 1\nClientTransportPlugin frugal exec %s\n%s\n", client.address, self(t), line))
-}
-
-func (n *network) start(t *testing.T, tor *node, options string) {
-	torrc := filepath.Join(tor.dir, "torrc")
-	common := "TestingTorNetwork 1\nUseDefaultFallbackDirs 0\nPathsNeededToBuildCircuits 0.25\nLog notice stdout\nDataDirectory " + tor.dir + "\n"
-	require.NoError(t, os.WriteFile(torrc, []byte(common+n.authorities+options), 0o600))
-	tor.process = spawn(t, exec.Command("tor", "-f", torrc, "--defaults-torrc", n.empty()))
-}
-
-func runIn(t *testing.T, dir, program string, args ...string) {
-	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Stdin = dir, strings.NewReader("passphrase\n")
-	out, err := cmd.CombinedOutput()
-	require.NoError(t, err, "%s", out)
-}
-
-// find returns the first group of the pattern in a file.
-func find(t testing.TB, path, pattern string) string {
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	match := regexp.MustCompile(pattern).FindSubmatch(content)
-	require.NotNil(t, match, "%s", content)
-	return string(match[1])
 }
