@@ -41,6 +41,7 @@ type schedule struct {
 
 	machine defenses.Machine // of the last load; it may go on padding after that has ended
 	origin  time.Time        // of its clock
+	clock   float64          // at its last event
 	wake    float64          // on its clock, or 0
 
 	load
@@ -94,7 +95,7 @@ func (s *schedule) newMachine(site string) {
 	var seed [32]byte
 	_, _ = cryptorand.Read(seed[:]) // never fails
 	rng := rand.New(rand.NewChaCha8(seed))
-	s.origin, s.told, s.wake = s.now, 0, 0
+	s.origin, s.told, s.clock, s.wake = s.now, 0, 0, 0
 	defer s.contain()
 	if s.isClient {
 		s.machine = s.defense.Client(site, rng)
@@ -120,12 +121,14 @@ func (s *schedule) feed() {
 
 // step gives the machine one event, and carries out its answer.
 func (s *schedule) step(kind defenses.EventKind, note uint32) {
-	event := defenses.Event{Kind: kind, Note: note, Waiting: s.told, Now: s.now.Sub(s.origin).Seconds()}
-	if kind == defenses.Timer {
-		event.Now = max(event.Now, s.wake) // against rounding
+	// A timer fires late, and the more so when no data wakes the process. A machine that saw this would add it up, and
+	// drift from its simulation by an amount that tells of the data.
+	now := s.wake
+	if kind != defenses.Timer {
+		now = s.now.Sub(s.origin).Seconds()
 	}
-	s.wake = 0
-	action := s.ask(event)
+	s.clock, s.wake = max(s.clock, now), 0
+	action := s.ask(defenses.Event{Kind: kind, Note: note, Waiting: s.told, Now: s.clock})
 	if kind == defenses.Start && s.isClient {
 		s.order(header{flags: flagOutside | flagStart, note: action.Note}, 1)
 		action.Note = 0

@@ -64,7 +64,7 @@ func BenchmarkThroughTor(b *testing.B) {
 	for i, spec := range specs {
 		b.Run(spec, func(b *testing.B) {
 			response, err := clients[i].browser(b).Get(web.URL)
-			require.NoError(b, err)
+			require.NoError(b, err, "%s", clients[i])
 			defer response.Body.Close()
 			download(b, response.Body)
 		})
