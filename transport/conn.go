@@ -136,10 +136,13 @@ func (c *Conn) Announce(site string) {
 }
 
 // EndLoad says that the announced page has loaded. Any later traffic is defended as a load that was not announced.
+// At a bridge it does nothing.
 func (c *Conn) EndLoad() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.apply((*schedule).finish)
+	if c.schedule.isClient {
+		c.apply((*schedule).finish)
+	}
 }
 
 // CloseWrite ends this end's stream. The other end reads [io.EOF] after all that was written, and can still write.

@@ -3,6 +3,7 @@ package transport
 import (
 	"bytes"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net"
 	"slices"
@@ -32,12 +33,13 @@ func TestItIsANetConn(t *testing.T) {
 
 // everyDefense returns each live defence of the project.
 func everyDefense(t testing.TB) (all []Defense) {
-	for _, name := range defenses.Builtin().Names() {
-		if d, err := Open(defenses.Builtin(), name); err == nil {
+	for _, name := range catalogue().Names() {
+		if d, err := Open(catalogue(), name); err == nil {
 			all = append(all, d)
 		}
 	}
-	require.GreaterOrEqual(t, len(all), 7)
+	require.GreaterOrEqual(t, len(all), 8)
+	all = append(all, open(t, "duplex:preset=no-delay"))
 	traces := dataset.Synthetic(dataset.SyntheticConfig{Sites: 4, Visits: 3})
 	frugal, err := online.BuildFrugal(t.Context(), defenses.Random{Overhead: 0.3}, traces, defenses.Draw{})
 	require.NoError(t, err)
@@ -173,6 +175,33 @@ func TestAFullQueuePushesBackAndLeavesOthersTheirShare(t *testing.T) {
 			assert.Greater(t, fill(), fairQueue/connections-PayloadSize)
 		}
 		assert.Less(t, int(b.memory.queued.Load()), 2*sharedQueue)
+	})
+}
+
+// The writer waits for its data to arrive, as Tor does, and the defence sends at ten times the link's rate.
+func TestDummiesDoNotCrowdDataOutOfASlowLink(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const batchTime, window = 100 * time.Millisecond, 4 * writeFrames
+		fast := func(e defenses.Event) (a defenses.Action) {
+			if e.Kind == defenses.Timer {
+				a.Send = writeFrames
+			}
+			if e.Kind != defenses.Ended {
+				a.Wake = (math.Floor(100*e.Now+0.5) + 1) / 100
+			}
+			return a
+		}
+		p := connect(t, newBridge(t, custom(defenses.Traits{End: true}, forward, fast)))
+		p.down.delay(batchTime)
+		start := time.Now()
+		for range 25 {
+			transfer(t, p.bridge, p.client, window*PayloadSize)
+		}
+		assert.Less(t, time.Since(start), 25*2*window/writeFrames*batchTime)
+
+		p.down.take()
+		time.Sleep(time.Hour)
+		assert.Less(t, len(p.down.take()), 4*maxLateDummies)
 	})
 }
 

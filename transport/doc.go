@@ -6,7 +6,7 @@
 // defence's cells. A connection that cannot go on as its defence says is ended; it never goes on undefended.
 //
 // Machines run for one page load at a time. The client finds loads in the traffic, or is told of them with
-// [Conn.Announce]. Between loads nothing is padded, and a lone cell, such as Tor's idle padding, passes at once.
+// [Conn.Announce]. Between loads nothing is padded, and a lone cell, such as Tor's idle padding, passes the machines by.
 //
 // docs/transport.md gives the wire format and the limits.
 package transport

@@ -32,6 +32,8 @@ const (
 	flagEOF                       // the sender's stream has ended
 	flagClosing                   // the sender reads no more either
 	flagBye                       // the sender's last frame
+
+	flagAnnounced = flagWanted // from the client, with flagStart: the load holds until flagEnd, through pauses
 )
 
 func (f flags) has(some flags) bool { return f&some != 0 }

@@ -15,13 +15,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/online"
 )
 
 // Most tests run in a synctest bubble, which fails if a goroutine outlives it.
 
+func catalogue() defenses.Catalogue {
+	c := defenses.Builtin()
+	online.AddTo(&c)
+	return c
+}
+
 func open(t testing.TB, spec string) Defense {
 	t.Helper()
-	d, err := Open(defenses.Builtin(), spec)
+	d, err := Open(catalogue(), spec)
 	require.NoError(t, err)
 	return d
 }

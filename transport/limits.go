@@ -9,8 +9,8 @@ const (
 	// detectedPause ends a load that has had no burst for so long, and longestPause even one that was announced.
 	detectedPause = 3 * time.Second
 	longestPause  = 30 * time.Second
-	// stillness is how long the link must have been silent for a defence without a timer to count as stopped.
-	stillness = 250 * time.Millisecond
+	// longestRide is how long a lone cell waits for a dummy whose place it can take. It is less than loneGap.
+	longestRide = time.Second
 )
 
 // An end may send maxCredit dummies, and earns them back with real cells of either direction. The other end has a say
@@ -39,6 +39,10 @@ const (
 	// The writer waits at pauseOrders runs of unwritten frames. At maxOrders the link is too slow for the defence itself.
 	pauseOrders = 1 << 10
 	maxOrders   = 1 << 14
+	// A link that has been behind for maxBehind gets no more dummies while it owes maxLateDummies, or it would go on
+	// padding for long after a download. It stays full without them.
+	maxBehind      = 10 * time.Second
+	maxLateDummies = 1 << 14
 
 	// One call of the link moves at most so many frames.
 	writeFrames = 64

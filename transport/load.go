@@ -20,8 +20,9 @@ type load struct {
 	lastWritten, lastHeard time.Time // real cells, of this end and of the other
 	lastBurst              time.Time // a real cell that was not alone
 	lastCell               time.Time // any cell of either machine
+	rideBy                 time.Time // until when a lone cell waits for a dummy's place; zero if none does
 
-	announced, unstarted bool // an announcement holds; its load has yet to start
+	announced, unstarted bool // an announcement holds, which the client tells the bridge; its load has yet to start
 	site                 string
 	finishing            bool // the announcer has said that the load is over
 
@@ -58,12 +59,17 @@ func (s *schedule) endStream(marker flags) {
 
 // route deals with newly queued cells.
 func (s *schedule) route(lone bool) {
+	s.rideBy = time.Time{}
 	switch {
 	case s.unstarted:
 		s.start(0)
 	case lone && s.resting():
-		// This is the only way past the machine.
-		s.sendReal(header{flags: flagOutside})
+		// Amid padding, a frame out of step would show that it holds data. A machine may pad in answer to the other's.
+		if s.wake > 0 || s.running && s.now.Sub(s.lastCell) < longestRide {
+			s.rideBy = s.now.Add(longestRide)
+		} else {
+			s.sendLone()
+		}
 	case s.running:
 		s.feed()
 	case s.isClient:
@@ -71,14 +77,22 @@ func (s *schedule) route(lone bool) {
 	}
 }
 
+func (s *schedule) riding() bool { return !s.rideBy.IsZero() }
+
+// sendLone is the only way past the machine.
+func (s *schedule) sendLone() {
+	s.rideBy = time.Time{}
+	s.sendReal(header{flags: flagOutside})
+}
+
 // resting reports whether the connection is between loads. A defence that is not told of the end is left to stop by
-// itself. Tor's idle padding must neither rouse it again, nor keep it going for ever.
+// itself. Tor's idle padding must neither rouse it again, nor keep it going.
 func (s *schedule) resting() bool {
 	if !s.running || s.traits.End {
 		return !s.running
 	}
-	pause, stopped := s.now.Sub(s.lastBurst), s.wake == 0 && s.now.Sub(s.lastCell) >= stillness
-	return pause >= longestPause || pause >= detectedPause && stopped && !s.announced
+	pause := s.now.Sub(s.lastBurst)
+	return pause >= longestPause || pause >= detectedPause && !s.announced
 }
 
 func (s *schedule) start(note uint32) {
@@ -107,7 +121,10 @@ func (s *schedule) announce(site string) {
 }
 
 func (s *schedule) finish() {
-	s.finishing = s.finishing || s.announced && !s.unstarted
+	if s.announced && !s.unstarted {
+		// Where the machines are not told of the end, the bridge must still learn that the announcement is over.
+		s.finishing, s.owesEnd = true, s.owesEnd || !s.traits.End
+	}
 	s.announced, s.unstarted, s.site = false, false, ""
 }
 
@@ -120,23 +137,26 @@ func (s *schedule) receive(h header) {
 	s.peerEOF, s.heardBye = s.peerEOF || h.flags.has(flagEOF), h.flags.has(flagBye)
 	if h.flags.has(flagClosing) {
 		// Nobody would read what waits here.
-		s.closing, s.peerClosing, s.unsent, s.marker, s.told = true, true, 0, 0, 0
+		s.closing, s.peerClosing, s.unsent, s.marker, s.told, s.rideBy = true, true, 0, 0, 0, time.Time{}
 	}
 	if s.saidBye {
 		return
 	}
-	if h.flags.has(flagEnd) && s.running && s.traits.End {
-		s.end()
+	if h.flags.has(flagEnd) {
+		if s.announced = false; s.running && s.traits.End {
+			s.end()
+		}
 	}
 	inside, bridgeIsBusy := !h.flags.has(flagOutside), h.flags.has(flagWanted)
 	if h.real() {
 		s.earn()
-		if s.peerMore = h.flags.has(flagMore); s.follows(&s.lastHeard) || s.peerMore {
+		if s.peerMore = h.flags.has(flagMore); s.follows(&s.lastHeard) && inside || s.peerMore {
 			s.lastBurst, bridgeIsBusy = s.now, inside
 		}
 	}
 	switch {
 	case h.flags.has(flagStart):
+		s.announced = h.flags.has(flagAnnounced)
 		s.spend(startCost)
 		s.start(h.note)
 	case s.isClient && !s.closing && (bridgeIsBusy && !s.running || h.real() && s.unstarted):
@@ -154,9 +174,11 @@ func (s *schedule) receive(h header) {
 }
 
 func (s *schedule) allows(h header) bool {
-	forbidden := flagWanted
+	var forbidden flags
 	if s.isClient {
 		forbidden = flagStart | flagEnd
+	} else if !h.flags.has(flagStart) {
+		forbidden = flagAnnounced
 	}
 	if !s.closing {
 		forbidden |= flagBye
@@ -195,22 +217,25 @@ func (s *schedule) settle() time.Time {
 	if s.saidBye {
 		return time.Time{}
 	}
+	if s.riding() && !s.rideBy.After(s.now) {
+		s.sendLone()
+	}
 	if at := s.endsAt(); !at.IsZero() && !at.After(s.now) {
 		s.end()
 	}
-	if !s.running && s.waiting() > 0 && !s.asked {
+	if !s.running && s.waiting() > 0 && !s.riding() && !s.asked {
 		s.asked = true
 		s.order(header{flags: flagOutside | flagWanted}, 1)
 	}
 	// While the machine still pads, the end rides on its next cell: a frame out of step would show when the data ended.
-	if s.owesEnd && s.wake == 0 {
+	if s.owesEnd && s.traits.End && s.wake == 0 {
 		s.order(header{flags: flagOutside}, 1)
 	}
 	if s.closing && s.waiting() == 0 && s.wake == 0 && (!s.running || !s.traits.End) {
 		s.saidBye, s.running, s.unstarted = true, false, false
 		s.order(header{flags: flagOutside | flagBye}, 1)
 	}
-	return earlier(s.due(), s.endsAt())
+	return earlier(earlier(s.due(), s.rideBy), s.endsAt())
 }
 
 // earlier takes the zero time for never.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,26 +24,99 @@ func idlePadding(t *testing.T, p pair, cells int) {
 	}
 }
 
-func TestIdlePaddingNeitherStartsNorProlongsALoad(t *testing.T) {
-	// This one pads until it has had no real cell for longer than Tor ever pauses.
-	lingering := func(*rand.Rand) defenses.Machine {
-		var until float64
+// lingering pads once a second until it has had no real cell for 10 s, which is longer than Tor ever pauses.
+func lingering() Defense {
+	machine := func(*rand.Rand) defenses.Machine {
+		var until, next float64
 		return defenses.MachineFunc(func(e defenses.Event) (a defenses.Action) {
 			if e.Kind == defenses.Queued || e.Kind == defenses.Received {
 				until = e.Now + 10
 			}
 			if a.Send = e.Waiting; e.Kind == defenses.Timer {
-				a.Send++
+				a.Send, next = a.Send+1, 0
 			}
-			if e.Now < until {
-				a.Wake = math.Floor(e.Now) + 1
+			if next == 0 && e.Now < until {
+				next = math.Floor(e.Now) + 1
 			}
+			a.Wake = next
 			return a
 		})
 	}
+	return Defense{defenses.NewLive("lingering", defenses.Traits{}, func(_ string, rng *rand.Rand) defenses.Machine { return machine(rng) }, machine), "lingering"}
+}
+
+func TestALoneCellTakesTheFrameOfADummy(t *testing.T) {
+	for _, d := range []Defense{lingering(), open(t, "tamaraw:in=0.5,out=0.5,l=40")} {
+		synctest.Test(t, func(t *testing.T) {
+			frames := func(idle bool) (since []time.Duration) {
+				p, start := connect(t, newBridge(t, d)), time.Now()
+				transfer(t, p.client, p.bridge, 2*PayloadSize)
+				if time.Sleep(5250 * time.Millisecond); idle {
+					transfer(t, p.client, p.bridge, 536)
+					time.Sleep(250 * time.Millisecond)
+					transfer(t, p.bridge, p.client, 536)
+				}
+				time.Sleep(time.Hour)
+				for _, at := range slices.Concat(p.up.take(), p.down.take()) {
+					since = append(since, at.Sub(start))
+				}
+				return since
+			}
+			assert.Equal(t, frames(false), frames(true), d.ID)
+		})
+	}
+}
+
+func TestALoneCellDoesNotWaitLongForADummy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sleepy := func(e defenses.Event) defenses.Action { return defenses.Action{Send: e.Waiting, Wake: e.Now + 1000} }
+		p := connect(t, newBridge(t, custom(defenses.Traits{}, sleepy, sleepy)))
+		transfer(t, p.client, p.bridge, 2*PayloadSize)
+		time.Sleep(detectedPause)
+		start := time.Now()
+		transfer(t, p.bridge, p.client, 1)
+		assert.Equal(t, longestRide, time.Since(start))
+	})
+}
+
+func TestTheBridgeShapesEveryCellOfAnAnnouncedLoad(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := connect(t, newBridge(t, lingering()))
+		framesForALoneCell := func() int {
+			time.Sleep(12 * time.Second)
+			p.down.take()
+			transfer(t, p.bridge, p.client, 1)
+			time.Sleep(2500 * time.Millisecond)
+			return len(p.down.take())
+		}
+		p.client.Announce("")
+		transfer(t, p.client, p.bridge, 2*PayloadSize)
+		p.bridge.EndLoad()
+		assert.Equal(t, 3, framesForALoneCell())
+
+		p.client.EndLoad() // which the client's padding tells the bridge
+		assert.Equal(t, 1, framesForALoneCell())
+	})
+}
+
+func TestLateTimersDoNotAddUp(t *testing.T) {
+	var times []float64
+	chained := func(e defenses.Event) defenses.Action {
+		times = append(times, e.Now)
+		return defenses.Action{Wake: e.Now + 1}
+	}
+	s, start := newSchedule(custom(defenses.Traits{}, chained, chained), true), time.Unix(1, 0)
+	s.advance(start, true)
+	s.start(0)
+	s.advance(start.Add(1300*time.Millisecond), true)
+	s.advance(start.Add(3100*time.Millisecond), true)
+	assert.Equal(t, []float64{0, 1, 2, 3}, times)
+}
+
+func TestIdlePaddingNeitherStartsNorProlongsALoad(t *testing.T) {
 	for _, d := range []Defense{
 		open(t, "tamaraw"), open(t, "regulator"), open(t, "front"), open(t, "random-live"),
-		{defenses.NewLive("lingering", defenses.Traits{}, func(_ string, rng *rand.Rand) defenses.Machine { return lingering(rng) }, lingering), "lingering"},
+		open(t, "duplex"), lingering(),
 	} {
 		t.Run(d.ID, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/frugal-wf/frugal/defenses"
@@ -35,9 +36,10 @@ type schedule struct {
 	marker flags // the end of the stream, if it waits behind them
 	told   int   // how many of the waiting cells the machine knows of
 
-	orders  []order
-	ordered int // bytes that they cover
-	credit  int
+	orders   []order
+	ordered  int       // bytes that they cover
+	caughtUp time.Time // when there last were none
+	credit   int
 
 	machine defenses.Machine // of the last load; it may go on padding after that has ended
 	origin  time.Time        // of its clock
@@ -113,6 +115,7 @@ func (s *schedule) contain() {
 
 // feed tells the machine of the cells that are new to it.
 func (s *schedule) feed() {
+	s.rideBy = time.Time{}
 	for s.told < s.waiting() && s.err == nil {
 		s.told++
 		s.step(defenses.Queued, 0)
@@ -130,7 +133,11 @@ func (s *schedule) step(kind defenses.EventKind, note uint32) {
 	s.clock, s.wake = max(s.clock, now), 0
 	action := s.ask(defenses.Event{Kind: kind, Note: note, Waiting: s.told, Now: s.clock})
 	if kind == defenses.Start && s.isClient {
-		s.order(header{flags: flagOutside | flagStart, note: action.Note}, 1)
+		h := header{flags: flagOutside | flagStart, note: action.Note}
+		if s.announced {
+			h.flags |= flagAnnounced
+		}
+		s.order(h, 1)
 		action.Note = 0
 	}
 	if !action.Valid() {
@@ -167,6 +174,10 @@ func (s *schedule) send(cells int, note uint32) {
 		s.told--
 		s.sendReal(header{note: note})
 	}
+	if cells > 0 && note == 0 && s.riding() {
+		cells--
+		s.sendLone()
+	}
 	if cells > 0 {
 		s.order(header{note: note}, cells)
 	}
@@ -194,14 +205,29 @@ func (s *schedule) order(h header, count int) {
 		s.owesEnd, count = false, count-1
 		s.orders = append(s.orders, order{header{h.flags | flagEnd, h.length, h.note}, 1})
 	}
-	switch last := len(s.orders) - 1; {
-	case count == 0:
-	case last >= 0 && s.orders[last].header == h:
-		s.orders[last].count += count
-	case last >= maxOrders:
+	if count > 0 {
+		s.enqueue(order{h, count})
+	}
+}
+
+// enqueue puts data ahead of the dummies that a slow link has yet to take. The frames look the same in any order, and
+// data behind them would make Tor send less, which makes for more dummies.
+func (s *schedule) enqueue(o order) {
+	at, dummy := len(s.orders), header{}
+	if at == 0 {
+		s.caughtUp = s.now
+	} else if s.orders[at-1].header == dummy && o.real() && o.note == 0 {
+		at--
+	}
+	switch {
+	case at > 0 && s.orders[at-1].header == o.header:
+		if run := &s.orders[at-1]; o.header != dummy || run.count < maxLateDummies || s.now.Sub(s.caughtUp) < maxBehind {
+			run.count += o.count
+		}
+	case len(s.orders) > maxOrders:
 		s.fail(errSlowLink)
 	default:
-		s.orders = append(s.orders, order{h, count})
+		s.orders = slices.Insert(s.orders, at, o)
 	}
 }
 

@@ -12,13 +12,16 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/online"
 	"github.com/frugal-wf/frugal/transport"
 )
 
 var traces = append(dataset.Synthetic(dataset.SyntheticConfig{Sites: 4, Visits: 1}), dataset.Trace{Name: "empty", Site: "0"})
 
 func open(t *testing.T, spec string) transport.Defense {
-	d, err := transport.Open(defenses.Builtin(), spec)
+	catalogue := defenses.Builtin()
+	online.AddTo(&catalogue)
+	d, err := transport.Open(catalogue, spec)
 	require.NoError(t, err)
 	return d
 }
@@ -30,7 +33,7 @@ func pipe(context.Context) (client, bridge net.Conn, err error) {
 
 // On a virtual clock there is no noise, so what is left is the difference between the two drivers.
 func TestReplayAgreesWithTheSimulator(t *testing.T) {
-	for _, spec := range []string{"none", "random-live", "front", "tamaraw", "regulator"} {
+	for _, spec := range []string{"none", "random-live", "front", "tamaraw", "regulator", "wtf-pad", "duplex"} {
 		for _, link := range []defenses.Link{{}, {Latency: 0.02, Propagate: true}} {
 			synctest.Test(t, func(t *testing.T) {
 				d, draw := open(t, spec), defenses.Draw{Seed: 3, Link: link}
