@@ -101,12 +101,12 @@ ServerDNSResolvConfFile /dev/null
 	authorityOptions = `AuthoritativeDirectory 1
 V3AuthoritativeDirectory 1
 ExitRelay 0
-V3AuthVotingInterval 20
-V3AuthVoteDelay 4
-V3AuthDistDelay 4
-TestingV3AuthInitialVotingInterval 20
-TestingV3AuthInitialVoteDelay 4
-TestingV3AuthInitialDistDelay 4
+V3AuthVotingInterval 10
+V3AuthVoteDelay 2
+V3AuthDistDelay 2
+TestingV3AuthInitialVotingInterval 10
+TestingV3AuthInitialVoteDelay 2
+TestingV3AuthInitialDistDelay 2
 TestingDirAuthVoteExit exit0,exit1
 TestingDirAuthVoteGuard *
 ContactInfo test
@@ -117,11 +117,13 @@ ExitPolicy accept *:*
 `
 )
 
+var runningRelay = regexp.MustCompile(`(?m)^s .*Running`)
+
 // startNetwork starts three authorities and two exits.
 func startNetwork(t testing.TB) *network {
 	n := &network{dir: t.TempDir(), lastPort: 5000}
 	require.NoError(t, os.WriteFile(n.empty(), nil, 0o600))
-	options := map[*node]string{}
+	options, consensus := map[*node]string{}, ""
 	for i := range 3 {
 		authority, dirPort := n.newNode(t, fmt.Sprint("authority", i)), n.newAddress()
 		keys := filepath.Join(authority.dir, "keys")
@@ -129,6 +131,7 @@ func startNetwork(t testing.TB) *network {
 		runIn(t, keys, "tor", "--list-fingerprint", "-f", n.empty(), "--defaults-torrc", n.empty(), "--DataDirectory", authority.dir, "--ORPort", authority.address)
 		n.authorities += fmt.Sprintf("DirAuthority %s orport=%s v3ident=%s %s %s\n", authority.name, strings.TrimPrefix(authority.address, "127.0.0.1:"),
 			find(t, filepath.Join(keys, "authority_certificate"), `fingerprint (\w+)`), dirPort, find(t, filepath.Join(authority.dir, "fingerprint"), ` (\w+)`))
+		consensus = filepath.Join(authority.dir, "cached-consensus")
 		options[authority] = authorityOptions + "DirPort " + dirPort + "\n"
 	}
 	for i := range 2 {
@@ -137,6 +140,11 @@ func startNetwork(t testing.TB) *network {
 	for relay, own := range options {
 		n.start(t, relay, fmt.Sprintf(relayOptions, relay.name, relay.address)+own)
 	}
+	// A tor that starts on an earlier consensus says that it is ready, and finds no exit.
+	require.Eventually(t, func() bool {
+		content, _ := os.ReadFile(consensus)
+		return len(runningRelay.FindAll(content, -1)) == len(options)
+	}, bootstrapLimit, 100*time.Millisecond, "the relays never all came into the consensus")
 	return n
 }
 

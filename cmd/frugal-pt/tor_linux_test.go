@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,15 +25,17 @@ func TestTor(t *testing.T) {
 		w.Header().Set("Received-Digest", fmt.Sprintf("%x", sha256.Sum256(received)))
 		_, _ = w.Write(download)
 	}))
-	defer web.Close()
+	t.Cleanup(web.Close)
 
 	install, site := withModel(t)
 	specs := []string{"", "frugal-online:model=" + modelName, "front", "regulator:preset=light,c=1", "tamaraw"}
 	bridges, clients := startBridged(t, specs, install)
+	var fetches sync.WaitGroup // they mostly wait, so t.Parallel's limit of one a core would only slow them
+	defer fetches.Wait()
 	for i, spec := range specs {
-		t.Run("defense="+spec, func(t *testing.T) {
-			client := clients[i]
-			through, say := client.browser(t), announce(t, client.state())
+		client := clients[i]
+		through, say := client.browser(t), announce(t, client.state())
+		fetch := func(t *testing.T) {
 			// One load is found in the traffic, and one is announced.
 			for _, line := range []string{"end", "load " + site} {
 				require.Equal(t, "ok", say(line))
@@ -48,7 +51,8 @@ func TestTor(t *testing.T) {
 			assert.NotContains(t, logs, site)
 			assert.NotContains(t, logs, "a connection to a bridge ended")
 			assert.Contains(t, logs, "Registered server transport 'frugal'")
-		})
+		}
+		fetches.Go(func() { t.Run("defense="+spec, fetch) })
 	}
 }
 
