@@ -12,7 +12,7 @@ import (
 
 const alignedSmoothing = 0.1
 
-// newAligned builds our own attack: three views of the whole trace, chosen so that padding cannot fool it by accident.
+// newAligned builds our own attack: four views of the whole trace, chosen so that padding cannot fool it by accident.
 func newAligned(cfg *Config, sites []string) (learner, error) {
 	return alignedOver(cfg, sites, func(t dataset.Trace) dataset.Trace { return t })
 }
@@ -42,18 +42,22 @@ func alignedOver(cfg *Config, sites []string, filter func(dataset.Trace) dataset
 		}
 		return cfg.cut(filter(t))
 	}
-	design := func(rows, channels int, fill func(dataset.Trace, []float32)) supervised.Design {
+	design := func(rows, channels int, fill func(dataset.Trace, []float32), kernel int, stages ...int) supervised.Design {
 		return supervised.Design{
-			Chunk:  128,
-			Layers: func(b *nn.Builder, classes int) nn.Sequential { return alignedLayers(b, channels, classes) },
+			Chunk: 128,
+			Layers: func(b *nn.Builder, classes int) nn.Sequential {
+				return alignedLayers(b, channels, classes, kernel, stages)
+			},
 			Input: func(s *cgo.Scope, traces dataset.Set) nn.Signal {
 				return nn.Values(s, traces, rows, channels, func(t dataset.Trace, values []float32) { fill(seen(t), values) })
 			},
 		}
 	}
-	views := []view{{"cells", design(cellRows, cellChannels, byIncomingCell)}}
+	fine := []int{32, 48, 64, 96, 192}
+	views := []view{{"cells", design(cellRows, cellChannels, byIncomingCell, 5, fine...)}}
 	if cfg.timed {
-		views = append(views, view{"slots", design(slotRows, slotChannels, byTimeSlot)})
+		views = append(views, view{"slots", design(slotRows, slotChannels, byTimeSlot, 5, fine...)},
+			view{"rates", design(rateRows, rateChannels, byRate, 3, 64, 96)})
 	}
 	e, err := newEnsemble(cfg, sites, views...)
 	if err != nil {
@@ -68,12 +72,12 @@ func alignedOver(cfg *Config, sites []string, filter func(dataset.Trace) dataset
 }
 
 // alignedLayers is a small network that pools over the whole length. The views tell it where in the load each row is.
-func alignedLayers(b *nn.Builder, width, classes int) (layers nn.Sequential) {
-	for stage, channels := range []int{32, 48, 64, 96, 192} {
+func alignedLayers(b *nn.Builder, width, classes, kernel int, stages []int) (layers nn.Sequential) {
+	for stage, channels := range stages {
 		if stage > 0 {
 			layers = append(layers, nn.MaxPool{Window: nn.Window{Kernel: 2, Stride: 2}})
 		}
-		conv := b.Conv(fmt.Sprint("conv", stage), width, channels, nn.Window{Kernel: 5, PadLeft: 2, PadRight: 2}, false)
+		conv := b.Conv(fmt.Sprint("conv", stage), width, channels, nn.Window{Kernel: kernel, PadLeft: kernel / 2, PadRight: kernel / 2}, false)
 		layers, width = append(layers, conv, b.BatchNorm(fmt.Sprint("norm", stage), channels), nn.ReLU{}), channels
 	}
 	const hidden = 256

@@ -47,7 +47,7 @@ func totals(t dataset.Trace) []float32 {
 			row = append(row, float32(sent))
 		}
 	}
-	return row
+	return append(row, rateTotals(t)...)
 }
 
 // nth returns −1 past the end of a list.

@@ -6,7 +6,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 )
 
-// Both of aligned's views are even at first and then grow coarser, so that a trace of any length fits.
+// Aligned's views are even at first and then grow coarser, so that a trace of any length fits.
 const (
 	// A row holds eight incoming cells, up to the 4,096th, and the last row starts near the 220,000th.
 	cellsPerRow, evenCellRows, cellRows = 8, 512, 640
