@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/evaluate"
 	"github.com/frugal-wf/frugal/internal/traceplot"
 )
@@ -67,9 +68,13 @@ func writePage(w io.Writer, r *evaluate.Results) error {
 			*images = append(*images, image)
 		}
 	}
+	var examples dataset.Set
+	for _, e := range p.Given {
+		examples = append(examples, e.Example)
+	}
 	for _, e := range p.Given {
 		if e.Example.Len() > 0 {
-			image, err := newImage(e.Name, func(w io.Writer) error { return traceplot.Write(w, "svg", e.Example, "cells") })
+			image, err := newImage(e.Name, func(w io.Writer) error { return traceplot.Write(w, "svg", e.Example, "cells", examples...) })
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,15 +37,22 @@ type profile struct {
 	real, all [2][]float64
 }
 
-func profileOf(t dataset.Trace) profile {
-	p := profile{width: float64((t.Len() + slots - 1) / slots)}
+// extentOf returns the seconds that a trace takes or, if its time does not pass, its length.
+func extentOf(t dataset.Trace) (extent float64, timed bool) {
 	if len(t.Times) > 0 && slices.Max(t.Times) > slices.Min(t.Times) {
-		p.timed, p.start = true, slices.Min(t.Times)
-		p.width = (slices.Max(t.Times) - p.start) / slots
+		return slices.Max(t.Times) - slices.Min(t.Times), true
 	}
-	used := slots
-	if !p.timed {
-		used = (t.Len()-1)/int(p.width) + 1
+	return float64(t.Len()), false
+}
+
+// profileOf has slots over an extent that is at least the trace's own.
+func profileOf(t dataset.Trace, extent float64, timed bool) profile {
+	p, used := profile{timed: timed, width: extent / slots}, slots
+	if timed {
+		p.start = slices.Min(t.Times)
+	} else {
+		p.width = math.Ceil(p.width)
+		used = int(math.Ceil(extent / p.width))
 	}
 	for side := range p.all {
 		p.real[side], p.all[side] = make([]float64, used), make([]float64, used)
@@ -64,12 +72,24 @@ func profileOf(t dataset.Trace) profile {
 }
 
 // Write draws a trace's outgoing traffic above the axis and its incoming traffic below. unit is "cells" or "packets".
-func Write(w io.Writer, kind string, t dataset.Trace, unit dataset.Level) error {
+// The axes also fit the others, so that the plots of a set share a scale.
+func Write(w io.Writer, kind string, t dataset.Trace, unit dataset.Level, others ...dataset.Trace) error {
 	if t.Len() == 0 {
 		return errors.New("the trace is empty")
 	}
-	counts := profileOf(t)
+	extent, timed := extentOf(t)
+	var alike dataset.Set
+	for _, other := range others {
+		if otherExtent, otherTimed := extentOf(other); otherTimed == timed {
+			extent, alike = max(extent, otherExtent), append(alike, other)
+		}
+	}
+	counts := profileOf(t, extent, timed)
 	p := plot.New()
+	for _, other := range alike {
+		all := profileOf(other, extent, timed).all
+		p.Y.Min, p.Y.Max = min(p.Y.Min, slices.Min(all[1])), max(p.Y.Max, slices.Max(all[0]))
+	}
 	p.Title.Text = fmt.Sprintf("Trace %.60q of site %.60q: %d %s", t.Name, t.Site, t.Len(), unit)
 	p.X.Label.Text, p.Y.Label.Text = "position in the trace", fmt.Sprintf("%s in each %.0f (incoming below 0)", unit, counts.width)
 	if counts.timed {
