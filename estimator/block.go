@@ -3,8 +3,6 @@ package estimator
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/blas/blas32"
 )
 
 // bfloat16Error bounds the relative error of a result that was rounded to bfloat16.
@@ -67,30 +65,16 @@ func squaredRounding(row []float32) (sum float64) {
 
 func resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
 
-// pair is a row of each of two blocks, and what is known so far of their distance.
+// pair is two points, and what is known so far of their distance.
 type pair struct {
-	a, b      *block
-	i, j      int
+	a, b      *point
 	low, high float64
-	// coarse is set while the bounds come from bfloat16 or from integers.
-	coarse bool
 }
 
-func (p *pair) bound(product float32, extraSlack float64) {
-	centre := p.a.norms[p.i] + p.b.norms[p.j] - 2*float64(product)
-	slack := p.a.slack[p.i] + p.b.slack[p.j] + extraSlack
-	p.low, p.high = centre-slack, centre+slack
-}
-
-func (p *pair) exact() bool { return p.low == p.high }
-
-// narrow tightens the bounds by one step: from coarse to float32, and from there to the distance itself.
-func (p *pair) narrow() {
-	if p.coarse {
-		p.coarse = false
-		p.bound(blas32.Implementation().Sdot(p.a.width, p.a.row(p.i), 1, p.b.row(p.j), 1), 0)
-		return
+// settle replaces the bounds with the distance itself.
+func (p *pair) settle() {
+	if p.low != p.high {
+		p.low = distance(p.a, p.b)
+		p.high = p.low
 	}
-	p.low = distance(&p.a.points[p.i], &p.b.points[p.j])
-	p.high = p.low
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -165,10 +166,14 @@ type failingProduct struct{ goProduct }
 
 func (failingProduct) Multiply(_, _, _ []float32, _ int) error { return errors.New("out of memory") }
 
-func BenchmarkEstimate20000(b *testing.B) {
-	x, y := drawn(100, 200, gaussian(512, 0))
-	for b.Loop() {
-		_, err := Estimate(b.Context(), x, y, Options{})
-		require.NoError(b, err)
+func BenchmarkEstimate(b *testing.B) {
+	for _, rows := range []int{2000, 20_000} {
+		b.Run(strconv.Itoa(rows), func(b *testing.B) {
+			x, y := drawn(100, rows/100, gaussian(512, 0))
+			for b.Loop() {
+				_, err := Estimate(b.Context(), x, y, Options{})
+				require.NoError(b, err)
+			}
+		})
 	}
 }

@@ -12,6 +12,17 @@ func mask(products, offsets, floors []float32, offset, floor float32) uint64 {
 //go:noescape
 func maskAVX(products, offsets, floors *[maskWidth]float32, offset, floor float32) uint64
 
+func addSquares(sums *[lanes]float64, x, y []float32, f, g float64) {
+	if len(x) == 0 || !cpu.X86.HasAVX {
+		plainAddSquares(sums, x, y, f, g)
+		return
+	}
+	addSquaresAVX(sums, &x[0], &y[:len(x)][0], len(x), f, g)
+}
+
+//go:noescape
+func addSquaresAVX(sums *[lanes]float64, x, y *float32, count int, xFactor, yFactor float64)
+
 // hasIntegerKernel says that multiplyPanels may be called.
 var hasIntegerKernel = cpu.X86.HasAVX2
 

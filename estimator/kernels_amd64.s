@@ -29,6 +29,39 @@ eight:
 	MOVQ AX, ret+32(FP)
 	RET
 
+#define ADD_SQUARES(offset, sums) \
+	VCVTPS2PD offset(SI), Y4; \
+	VCVTPS2PD offset(DI), Y5; \
+	VMULPD    Y2, Y4, Y4;     \
+	VMULPD    Y3, Y5, Y5;     \
+	VSUBPD    Y5, Y4, Y4;     \
+	VMULPD    Y4, Y4, Y4;     \
+	VADDPD    Y4, sums, sums
+
+// addSquaresAVX is plainAddSquares for a count that is a multiple of 8, and not 0.
+TEXT ·addSquaresAVX(SB), NOSPLIT, $0-48
+	MOVQ         sums+0(FP), AX
+	MOVQ         x+8(FP), SI
+	MOVQ         y+16(FP), DI
+	MOVQ         count+24(FP), CX
+	VBROADCASTSD xFactor+32(FP), Y2
+	VBROADCASTSD yFactor+40(FP), Y3
+	VMOVUPD      (AX), Y0
+	VMOVUPD      32(AX), Y1
+
+eight:
+	ADD_SQUARES(0, Y0)
+	ADD_SQUARES(16, Y1)
+	ADDQ $32, SI
+	ADDQ $32, DI
+	SUBQ $8, CX
+	JG   eight
+
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VZEROUPPER
+	RET
+
 // ACCUMULATE adds the products of one row's word with the panel's words, in Y12 and Y13, to the row's sums.
 #define ACCUMULATE(row, left, right) \
 	VPBROADCASTD (4*row)(SI), Y14; \

@@ -26,6 +26,18 @@ func TestMaskMatchesItsPlainTwin(t *testing.T) {
 	}
 }
 
+func TestAddSquaresMatchesItsPlainTwin(t *testing.T) {
+	rng := seed.New(1, "squares", 0)
+	for _, width := range []int{lanes, 40 * lanes} {
+		x, y := gaussian(width, 0)(0, rng), gaussian(width, 0)(0, rng)
+		want := [lanes]float64{1, 2, 3}
+		got := want
+		plainAddSquares(&want, x, y, 0.3, 0.7)
+		addSquares(&got, x, y, 0.3, 0.7)
+		require.Equal(t, want, got)
+	}
+}
+
 func TestIntegerProductsStayWithinTheirBound(t *testing.T) {
 	if !hasIntegerKernel {
 		t.Skip("the processor lacks AVX2")

@@ -65,10 +65,9 @@ func (c *closest) Reach() float64 { return c.limit }
 func (c *closest) Fork() closest  { return newClosest(c.limit) }
 
 func (c *closest) Meet(p *pair, _ kin) {
-	for ; p.low < c.limit && c.limit > 0; p.narrow() {
-		if p.exact() {
+	if p.low < c.limit && c.limit > 0 {
+		if p.settle(); p.low < c.limit {
 			c.insert(p.low)
-			return
 		}
 	}
 }
@@ -98,8 +97,8 @@ func (n *neighbours) Fork() neighbours { return neighbours{radius: n.radius, nea
 
 func (n *neighbours) Meet(p *pair, k kin) {
 	// Whether a pair is within the radius is a coin toss, so no branch depends on that.
-	for (p.low <= n.nearest || one(p.low <= n.radius) != one(p.high <= n.radius)) && !p.exact() {
-		p.narrow()
+	if p.low <= n.nearest || one(p.low <= n.radius) != one(p.high <= n.radius) {
+		p.settle()
 	}
 	n.within[k] += one(p.high <= n.radius)
 	if p.low <= n.nearest {

@@ -149,18 +149,21 @@ func distance(a, b *point) float64 {
 	if (a.factor == 0) != (b.factor == 0) {
 		return 2
 	}
-	x, y, f, g := a.row, b.row[:len(a.row)], a.factor, b.factor
-	square := func(i int) float64 {
+	x, y, whole := a.row, b.row[:len(a.row)], len(a.row)/lanes*lanes
+	var sums [lanes]float64
+	addSquares(&sums, x[:whole], y[:whole], a.factor, b.factor)
+	plainAddSquares(&sums, x[whole:], y[whole:], a.factor, b.factor)
+	return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
+}
+
+// lanes is the number of sums that a distance is made of, so that vector instructions round as plain ones do.
+const lanes = 8
+
+// plainAddSquares adds (x·f − y·g)² to each lane in turn.
+func plainAddSquares(sums *[lanes]float64, x, y []float32, f, g float64) {
+	for i := range x {
 		// The outer conversions forbid fused multiply-adds, which would round the two rows differently.
 		d := float64(float64(x[i])*f) - float64(float64(y[i])*g)
-		return float64(d * d)
+		sums[i%lanes] += float64(d * d)
 	}
-	var even, odd float64
-	for i := 1; i < len(x); i += 2 {
-		even, odd = even+square(i-1), odd+square(i)
-	}
-	if len(x)%2 == 1 {
-		even += square(len(x) - 1)
-	}
-	return even + odd
 }

@@ -120,7 +120,6 @@ func (w *sweeper[T, P]) meet() error {
 	share := (1+w.inputError)*(1+w.outputError) - 1
 	a.setGates(share)
 	b.setGates(share)
-	w.pair.a, w.pair.b = &a.block, &b.block
 
 	if w.space.Product == nil {
 		w.multiplyIntegers()
@@ -142,12 +141,13 @@ func (w *sweeper[T, P]) scan(rows, columns span, stride int) {
 		products, site := w.products[(i-rows.start)*stride:][:columns.len()], a.points[i].site
 		w.passed = g.screen(w.passed[:0], products, a.offsets[i], a.floors[i])
 		for _, column := range w.passed {
-			j, product := columns.start+column, products[column]
+			j, product := columns.start+column, float64(products[column])
 			if w.sameSet && b.start+j <= a.start+i {
 				continue
 			}
-			p.i, p.j, p.coarse = i, j, w.inputError+w.outputError > 0
-			p.bound(product, w.inputError*(a.norms[i]+b.norms[j])+2*w.outputError*math.Abs(float64(product)))
+			norms := a.norms[i] + b.norms[j]
+			slack := a.slack[i] + b.slack[j] + w.inputError*norms + 2*w.outputError*math.Abs(product)
+			p.a, p.b, p.low, p.high = &a.points[i], &b.points[j], norms-2*product-slack, norms-2*product+slack
 			P(&a.tallies[i]).Meet(p, s.kin(site, b.points[j].site))
 			P(&b.tallies[j]).Meet(p, s.kin(b.points[j].site, site))
 		}
