@@ -2,6 +2,7 @@ package features
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -22,6 +23,9 @@ type cells struct {
 }
 
 func splitCells(t dataset.Trace) (in, out, all cells) {
+	withRoom := func(count int) cells { return cells{make([]float64, 0, count), make([]float64, 0, count)} }
+	sent := int(outgoing(t.Directions))
+	in, out, all.times = withRoom(t.Len()-sent), withRoom(sent), make([]float64, 0, t.Len())
 	var origin float64
 	if len(t.Times) > 0 {
 		origin = slices.Min(t.Times)
@@ -49,9 +53,53 @@ func (c cells) count() float64 { return float64(len(c.times)) }
 // gapStats returns the maximum, mean, deviation and third quartile of the times between cells.
 func (c cells) gapStats() [4]float64 {
 	gaps := differences(c.times)
-	slices.Sort(gaps)
+	if len(gaps) == 0 {
+		return [4]float64{}
+	}
 	mean, std := meanStd(gaps)
-	return [4]float64{quantile(gaps, 1), mean, std, quantile(gaps, 0.75)}
+	const third = 0.75
+	sortAround(gaps, int(third*float64(len(gaps)-1)))
+	return [4]float64{slices.Max(gaps), mean, std, quantile(gaps, third)}
+}
+
+// sortAround puts the values at k and k+1 where sorting would, in a fraction of the time.
+func sortAround(values []float64, k int) {
+	// The rounds are limited, since some orders would make each take off only a few values.
+	for range 2 * bits.Len(uint(len(values))) {
+		if len(values) < 16 {
+			break
+		}
+		pivot := values[len(values)/2]
+		below := moveToFront(values, pivot)
+		if below == 0 { // equal values are common, and must make progress too
+			if below = moveToFront(values, math.Nextafter(pivot, math.Inf(1))); k+1 < below {
+				return
+			}
+		}
+		switch {
+		case k+1 < below:
+			values = values[:below]
+		case k >= below:
+			values, k = values[below:], k-below
+		default:
+			sortAround(values[below:], 0)
+			values = values[:below]
+		}
+	}
+	slices.Sort(values)
+}
+
+// moveToFront moves the values below a limit to the front, and counts them. It compiles without a branch on them.
+func moveToFront(values []float64, limit float64) (count int) {
+	for i, value := range values {
+		values[i], values[count] = values[count], value
+		step := 0
+		if value < limit {
+			step = 1
+		}
+		count += step
+	}
+	return count
 }
 
 func (c cells) quartiles() []float64 {
