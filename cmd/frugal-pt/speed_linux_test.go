@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -73,9 +74,10 @@ func downloadThrough(b *testing.B, p *pair) {
 	b.ReportMetric(cpu.Seconds()/(float64(total)/1e9), "CPU-s/GB")
 }
 
+const connections = 1000
+
 // BenchmarkConnections reports each process's peak memory when 1,000 connections all download at once.
 func BenchmarkConnections(b *testing.B) {
-	const connections = 1000
 	// FRONT delays nothing, and so fills no queue. Duplex fills every one, and is stopped long before the end.
 	for spec, wanted := range map[string]int64{"front:n=100": 256 << 10, defaultDefense: 64 << 10} {
 		b.Run(spec, func(b *testing.B) {
@@ -102,6 +104,54 @@ func BenchmarkConnections(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// BenchmarkIdle reports what 1,000 connections send under the default defence, for a short load and once that is over.
+func BenchmarkIdle(b *testing.B) {
+	const padding, idle = 25 * time.Second, 15 * time.Second
+	for b.Loop() {
+		p, tap := startPair(b, self(b), transportName, ""), listen(b)
+		var passed counter
+		go passed.forward(tap, p.address)
+		p.address = tap.Addr().String()
+		for range connections {
+			near, far := p.connect(b)
+			for _, end := range []net.Conn{near, far} {
+				_, err := end.Write(randomBytes(2000))
+				require.NoError(b, err)
+			}
+		}
+		time.Sleep(padding)
+		b.ReportMetric(float64(passed.Swap(0)), "load-bytes")
+		time.Sleep(idle)
+		b.ReportMetric(float64(passed.Load()), "idle-bytes")
+		require.NotContains(b, p.client.String()+p.bridge.String(), "ended")
+	}
+}
+
+// counter counts the bytes on links.
+type counter struct{ atomic.Int64 }
+
+func (c *counter) Write(data []byte) (int, error) {
+	c.Add(int64(len(data)))
+	return len(data), nil
+}
+
+// forward joins each connection of a listener to a new one to the address.
+func (c *counter) forward(listener net.Listener, address string) {
+	for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+		far, err := net.Dial("tcp", address)
+		if err != nil {
+			near.Close()
+			continue
+		}
+		for from, to := range map[net.Conn]net.Conn{near: far, far: near} {
+			go func() {
+				defer to.Close()
+				_ = pump(io.MultiWriter(to, c), from) // ends with the processes
+			}()
+		}
 	}
 }
 
