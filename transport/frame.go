@@ -24,7 +24,7 @@ var errForged = errors.New("a frame was altered, replayed or made up")
 type flags uint8
 
 const (
-	flagOutside flags = 1 << iota // no machine sent this frame, so none hears of it
+	flagOutside flags = 1 << iota // a lone cell or a signal, of which no machine hears
 	flagStart                     // from the client: a load begins, with this note
 	flagEnd                       // from the client: the load ended before this frame
 	flagWanted                    // from the bridge: it has cells, and no load to send them in

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -67,10 +68,20 @@ func BenchmarkThroughTor(b *testing.B) {
 	_, clients := startBridged(b, specs)
 	for i, spec := range specs {
 		b.Run(spec, func(b *testing.B) {
-			response, err := clients[i].browser(b).Get(web.URL)
+			through := clients[i].browser(b)
+			start := time.Now()
+			response, err := through.Get(web.URL)
 			require.NoError(b, err, "%s", clients[i])
 			defer response.Body.Close()
+			readFor := func(size int64) time.Duration {
+				_, err := io.CopyN(io.Discard, response.Body, size)
+				require.NoError(b, err)
+				return time.Since(start)
+			}
+			page, beginning := readFor(1e6), readFor(4e6)
 			download(b, response.Body)
+			b.ReportMetric(page.Seconds(), "s-to-1MB")
+			b.ReportMetric(beginning.Seconds(), "s-to-5MB")
 		})
 	}
 }
