@@ -32,8 +32,9 @@ func pipe(context.Context) (client, bridge net.Conn, err error) {
 }
 
 // On a virtual clock there is no noise, so what is left is the difference between the two drivers.
+// WTF-PAD is left out: the order of events at one instant changes all of its later draws.
 func TestReplayAgreesWithTheSimulator(t *testing.T) {
-	for _, spec := range []string{"none", "random-live", "front", "tamaraw", "regulator", "wtf-pad", "duplex"} {
+	for _, spec := range []string{"none", "random-live", "front", "tamaraw", "regulator", "duplex"} {
 		for _, link := range []defenses.Link{{}, {Latency: 0.02, Propagate: true}} {
 			synctest.Test(t, func(t *testing.T) {
 				d, draw := open(t, spec), defenses.Draw{Seed: 3, Link: link}
