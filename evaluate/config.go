@@ -11,6 +11,7 @@ import (
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/jobs"
 	"github.com/frugal-wf/frugal/internal/settings"
+	"github.com/frugal-wf/frugal/online"
 )
 
 // The values of Config.Protocol.
@@ -31,8 +32,9 @@ type Config struct {
 
 	// Defenses are specs. Beyond the catalogue's, they may be traces:DIR for what another tool has defended, or frugal,
 	// frugal-online, palette and surakav, which are trained here and take the settings of their training as keys.
+	// So is duplex, if it is given such keys.
 	Defenses []string `json:"defenses"`
-	// Catalogue opens the specs. The default is defenses.Builtin.
+	// Catalogue opens the specs. The default is defenses.Builtin, with what online.AddTo adds.
 	Catalogue *defenses.Catalogue `json:"-"`
 	Link      defenses.Link       `json:"link"`
 	Sweeps    []Sweep             `json:"sweeps,omitempty"`
@@ -89,6 +91,7 @@ func (cfg *Config) resolve() error {
 	}
 	if cfg.Catalogue == nil {
 		cfg.Catalogue = new(defenses.Builtin())
+		online.AddTo(cfg.Catalogue)
 	}
 	if cfg.Logger == nil {
 		cfg.Logger = slog.New(slog.DiscardHandler)

@@ -15,6 +15,7 @@ const (
 	agentSecondsPerTrace    = 0.003
 	liveSecondsPerTrace     = 0.001
 	generatorSecondsPerStep = 0.015
+	duplexSecondsPerUpdate  = 0.1
 	paletteSeconds          = 10
 )
 

@@ -12,6 +12,7 @@ import (
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/frugal"
 	"github.com/frugal-wf/frugal/internal/jobs"
+	"github.com/frugal-wf/frugal/online"
 )
 
 // subject is one row of the comparison.
@@ -128,7 +129,7 @@ func (p *Plan) openCatalogued(ctx context.Context, text string) (func(*repeat) (
 		} else if c, err = p.probe(ctx, d, r); errors.Is(err, defenses.ErrUnfitted) {
 			c, err = p.fitted(ctx, d, s, r)
 		}
-		c.fromFile = file != ""
+		c.fromFile = file != "" || d.Name() == online.DuplexKind // whose presets were trained on Wang14
 		return c, err
 	}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/frugal"
+	"github.com/frugal-wf/frugal/frugal/duplex"
 	"github.com/frugal-wf/frugal/frugal/surakav"
 	"github.com/frugal-wf/frugal/internal/settings"
 	"github.com/frugal-wf/frugal/online"
@@ -17,6 +18,9 @@ import (
 // isTrained reports whether a spec asks for a defence to be trained as part of the run.
 func isTrained(s spec) bool {
 	_, hasModel := s.value("model")
+	if _, hasPreset := s.value("preset"); s.name == online.DuplexKind {
+		return !hasModel && !hasPreset && len(s.pairs) > 0 // its bare name is a preset too
+	}
 	return !hasModel && slices.Contains([]string{frugal.FileKind, online.FrugalKind, online.PaletteKind, online.SurakavKind}, s.name)
 }
 
@@ -34,6 +38,7 @@ func (p *Plan) openTrained(s spec) (func(*repeat) (candidate, error), error) {
 		palette   online.PaletteConfig
 		generator surakav.Config
 		regulator online.SurakavConfig
+		policy    duplex.Config
 		target    cost
 	)
 	kind := map[string]struct {
@@ -45,8 +50,12 @@ func (p *Plan) openTrained(s spec) (func(*repeat) (candidate, error), error) {
 		online.FrugalKind:  {[]any{&agent, &profiles}, "", func(r *repeat) candidate { return p.frugalOnline(s, agent, profiles, r) }},
 		online.PaletteKind: {[]any{&sets, &palette, &target}, "slot-share", func(r *repeat) candidate { return p.palette(s, sets, palette, target, r) }},
 		online.SurakavKind: {[]any{&generator, &regulator, &target}, "delta", func(r *repeat) candidate { return p.surakav(s, generator, regulator, target, r) }},
+		online.DuplexKind:  {[]any{&policy, &policy.Rules}, "", func(r *repeat) candidate { return p.duplex(s, policy, r) }},
 	}[s.name]
 	err := s.configure(kind.configs...)
+	if err == nil && s.name == online.DuplexKind {
+		err = errors.Join(policy.Resolve(), online.CheckTimed(p.cfg.Data))
+	}
 	for _, config := range kind.configs {
 		err = errors.Join(err, settings.ResolveWith(config, agent.Recipe))
 	}
@@ -169,6 +178,19 @@ func (p *Plan) surakav(s spec, generator surakav.Config, cfg online.SurakavConfi
 		return d, prepared, err
 	})
 	return adjusted(s, base, cfg, target, r, func(d *online.Surakav) string { return fmt.Sprintf("delta=%.4g", *d.Config().Delta) })
+}
+
+func (p *Plan) duplex(s spec, cfg duplex.Config, r *repeat) candidate {
+	training := p.training("duplex", "train "+s.String(), r, stageFit, duplexSecondsPerUpdate*float64(cfg.Updates), cfg, cfg.Rules)
+	return addModel(p, training, online.LoadDuplex, func(ctx context.Context) (_ *online.Duplex, prepared preparation, _ error) {
+		cfg.Seed, cfg.Compute = r.seed, p.compute
+		cfg.Progress = func(at duplex.Progress) { p.tracker.advance(training.key, min(at.Done, at.Total), at.Total) }
+		d, report, err := duplex.Train(ctx, r.training.Set, cfg)
+		if !report.WithinBudget {
+			prepared.Trouble = "Its policy costs more than its budget."
+		}
+		return d, prepared, err
+	}).candidate(liveSecondsPerTrace)
 }
 
 // adjustable is a trained defence that has settings of type C, and a knob.

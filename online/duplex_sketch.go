@@ -15,7 +15,12 @@ func buildSketch(p *defenses.Params) (defenses.Defense, error) {
 	noise, idle := p.FloatIn("noise", 0.3, 0, 2), p.FloatIn("idle", 4, 1, pacing.IdleLimit)
 	rules, err := DuplexRules{Follow: new(1.0 / 9)}.Pacing()
 	client := func(_ string, rng *rand.Rand) defenses.Machine {
-		return newPacedEnd(rules, true, func(p *pacing.Pacer) int { return min(p.Waiting(), 1) }, rng)
+		return newPacedEnd(rules, true, func(p *pacing.Pacer) int {
+			if p.Waiting() == 0 && !p.Hears() {
+				return 0
+			}
+			return 1
+		}, rng)
 	}
 	bridge := func(rng *rand.Rand) defenses.Machine {
 		loadGain, patience, hold := gain*math.Exp(noise*rng.NormFloat64()), idle*(0.5+rng.Float64()), 0

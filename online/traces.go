@@ -7,7 +7,7 @@ import (
 	"github.com/frugal-wf/frugal/defenses"
 )
 
-// CheckTimed returns an error unless the traces are valid and have times, as Palette's and Surakav's training needs.
+// CheckTimed returns an error unless the traces are valid and have times, as the training of duplex, Palette and Surakav needs.
 func CheckTimed(traces dataset.Set) error {
 	for _, t := range traces {
 		if t.Len() > 0 && t.Times == nil {

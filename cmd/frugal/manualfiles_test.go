@@ -85,6 +85,8 @@ func shortened(args []string) []string {
 		more = "--set-size 2"
 	case is("train") && has("--defense surakav "):
 		more = "--generator-width 8 --generator-steps 40"
+	case is("train") && has("--defense duplex "):
+		more = "--policy-updates 2"
 	case is("train") && !has("--agent "):
 		more = tinyAgent
 	case is("attack train"):

@@ -13,6 +13,7 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/frugal"
+	"github.com/frugal-wf/frugal/frugal/duplex"
 	"github.com/frugal-wf/frugal/frugal/surakav"
 	"github.com/frugal-wf/frugal/internal/settings"
 	"github.com/frugal-wf/frugal/online"
@@ -28,6 +29,7 @@ type trainFlags struct {
 	paletteTraining online.PaletteTraining
 	palette         online.PaletteConfig
 	surakav         surakav.Config
+	duplex          duplex.Config
 	// owners names, for each flag that not all defences use, the one that does. The agent's flags are "frugal"'s.
 	owners map[string]string
 }
@@ -43,6 +45,7 @@ func (a *app) trainCommand() *cobra.Command {
   frugal-online  per-site profiles of where an agent puts its dummies; it trains that agent unless --agent gives one
   palette        Palette's anonymity sets and their patterns
   surakav        Surakav's generator of bursts
+  duplex         a policy that paces both directions, within --overhead and --delay
 
 Palette and Surakav keep their published presets, unless --overhead asks for a cost: then --slot-share or --delta is
 fitted to it on the same traces.
@@ -51,7 +54,8 @@ Once an agent's pre-training is done, the run saves its state to FILE.checkpoint
 The same command resumes it.`,
 		Example: `  frugal train --data traces --overhead 0.3 --out agent.frugal
   frugal train --data traces --defense frugal-online --agent agent.frugal --out online.model
-  frugal train --data traces --defense palette --overhead 0.8 --out palette.model`,
+  frugal train --data traces --defense palette --overhead 0.8 --out palette.model
+  frugal train --data traces --defense duplex --overhead 0.5 --delay 1 --out duplex.model`,
 		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := flags.checkOwners(cmd); err != nil {
@@ -63,10 +67,10 @@ The same command resumes it.`,
 	cmd.Flags().SortFlags = false
 	addDataFlag(cmd, &flags.data)
 	flags.out.addFlags(cmd, "write the defence to `FILE`")
-	addChoiceFlag(cmd, &flags.defense, "defense", "the defence to train", frugal.FileKind, online.FrugalKind, online.PaletteKind, online.SurakavKind)
+	addChoiceFlag(cmd, &flags.defense, "defense", "the defence to train", frugal.FileKind, online.FrugalKind, online.PaletteKind, online.SurakavKind, online.DuplexKind)
 	addSettingFlags(cmd, &flags.config, "overhead")
 	overhead := cmd.Flags().Lookup("overhead")
-	overhead.Usage, overhead.DefValue = overhead.Usage+" (default 0.3 for an agent, its agent's for frugal-online, else the preset's)", ""
+	overhead.Usage, overhead.DefValue = overhead.Usage+" (default 0.3 for an agent, its agent's for frugal-online, 0.8 for duplex, else the preset's)", ""
 	addSeedFlag(cmd, &flags.config.Seed)
 	addComputeFlags(cmd, &flags.config.Compute)
 
@@ -80,6 +84,7 @@ The same command resumes it.`,
 	flags.addOwned(cmd, online.FrugalKind, profiles, &flags.online)
 	flags.addOwned(cmd, online.PaletteKind, &pflag.FlagSet{}, &flags.paletteTraining, &flags.palette)
 	flags.addOwned(cmd, online.SurakavKind, &pflag.FlagSet{}, &flags.surakav.Regulator, &flags.surakav)
+	flags.addOwned(cmd, online.DuplexKind, &pflag.FlagSet{}, &flags.duplex, &flags.duplex.Rules)
 	flags.addOwned(cmd, frugal.FileKind, agent, &flags.config)
 	return cmd
 }
@@ -146,6 +151,7 @@ func (a *app) train(ctx context.Context, flags *trainFlags) error {
 		online.FrugalKind:  a.trainFrugalOnline,
 		online.PaletteKind: a.trainPalette,
 		online.SurakavKind: a.trainSurakav,
+		online.DuplexKind:  a.trainDuplex,
 	}[flags.defense](ctx, flags, traces)
 	if err != nil {
 		return err

@@ -80,8 +80,11 @@ func (p *Pacer) Weigh(outputs []float32) Choice {
 		distance := float32(level) - c.centre
 		logits[level] = outputs[level] - c.sharpness*distance*distance/2
 	}
-	// Silence is no rate near the others. It grows likelier as the end idles.
+	// Silence is no rate near the others. It grows likelier as the end idles, and is rare for a client that hears the bridge.
 	logits[0] = outputs[0] + float32(min(p.idle, 8))/2 - 4
+	if p.Hears() {
+		logits[0] -= 4
+	}
 	if c.current < Levels {
 		logits[c.current] += 2 + 2*outputs[keepOutput]
 	}
@@ -115,6 +118,9 @@ func (c *Choice) Draw(uniform float32) (drawn int) {
 	}
 	return drawn
 }
+
+// Odds returns the probability of a level.
+func (c *Choice) Odds(level int) float32 { return c.odds[level] }
 
 // Gradient writes the gradient of the level's log-probability with respect to the [Outputs].
 func (c *Choice) Gradient(level int, gradient []float32) {

@@ -110,6 +110,9 @@ func New(rules Rules, client bool) Pacer {
 // Waiting returns the number of real cells in the queue.
 func (p *Pacer) Waiting() int { return p.waiting }
 
+// Hears reports whether the client received a cell in the last epoch.
+func (p *Pacer) Hears() bool { return p.last.received > 0 }
+
 // Level returns the level in force.
 func (p *Pacer) Level() int { return p.level }
 
