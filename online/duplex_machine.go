@@ -16,6 +16,8 @@ type pacedEnd struct {
 	client bool
 	choose chooser
 	next   int // slot
+	// A slot above the policy's levels is sent in parts.
+	held, parts int
 }
 
 func newPacedEnd(rules pacing.Rules, client bool, choose chooser, rng *rand.Rand) defenses.Machine {
@@ -36,17 +38,26 @@ func (m *pacedEnd) Step(e defenses.Event) (a defenses.Action) {
 	case defenses.Received, defenses.ReceivedDummy:
 		a.Send = m.pacer.Receive(1)
 	case defenses.Timer:
-		if m.next%m.rules.EpochSlots == 0 && m.pacer.Turn() {
-			m.pacer.Choose(m.choose(&m.pacer))
+		if m.parts == 0 {
+			if m.next%m.rules.EpochSlots == 0 && m.pacer.Turn() {
+				m.pacer.Choose(m.choose(&m.pacer))
+			}
+			m.held, m.parts = m.pacer.Slot(), 1
+			if m.next++; m.pacer.Level() >= pacing.Levels {
+				m.parts = bulkParts
+			}
 		}
-		a.Send = m.pacer.Slot()
-		m.next++
+		a.Send = m.held / m.parts
+		m.held, m.parts = m.held-a.Send, m.parts-1
 	}
 	if !m.pacer.Asleep() {
-		a.Wake = pacing.SlotTime(m.next, m.client)
+		a.Wake = pacing.SlotTime(m.next, m.client) - float64(m.parts)*pacing.SlotSeconds/bulkParts
 	}
 	return a
 }
+
+// bulkParts splits a bulk transfer's slots. Tor keeps only some 250 cells waiting on a circuit, so its rate is that many a slot.
+const bulkParts = 10
 
 // skipTo takes the turns that were slept through. Past the idle limit, one more changes nothing.
 func (m *pacedEnd) skipTo(slot int) {

@@ -30,8 +30,9 @@ const (
 	// A cell that follows so many seconds without one begins a new load.
 	newLoadAfter = 10
 
-	// A transfer is bulk while its cells, each forgotten e-fold in bulkMemory seconds, count more than bulkCells.
-	bulkCells, bulkMemory = 8000, 15
+	// A transfer is bulk once it has queued bulkCells, and until an epoch has fewer than bulkPause queued or waiting. Its
+	// rate cannot tell: Tor sends only as fast as the policy lets it.
+	bulkCells, bulkPause = 8000, 32
 	// bulkRate, in cells a second, limits what a bulk transfer may waste in an epoch when it stops.
 	bulkRate = 16384
 )
@@ -98,7 +99,8 @@ type history struct {
 	age, held              float64 // seconds since the start, and since the level changed
 	queued, received, sent int
 	before                 int     // cells queued in the epoch before the last
-	trend, bulk            float64 // fading averages of the cells queued
+	trend                  float64 // a fading average of the cells queued
+	unbroken               int     // cells queued since the last pause
 	peak                   int
 }
 
@@ -180,7 +182,9 @@ func (p *Pacer) Turn() bool {
 	h.queued, h.received, h.sent = h.queued+p.now.queued, h.received+p.now.received, h.sent+p.now.sent
 	const trendMemory = 5
 	h.trend += (queued/seconds - h.trend) * seconds / trendMemory
-	h.bulk += queued - h.bulk*seconds/bulkMemory
+	if h.unbroken += p.now.queued; p.now.queued+p.waiting < bulkPause {
+		h.unbroken = 0
+	}
 	p.last, p.now, p.ahead = p.now, epoch{}, 0
 	if len(p.deadlines) > 0 {
 		p.deadlines[copy(p.deadlines, p.deadlines[1:])] = p.left + p.waiting
@@ -210,22 +214,18 @@ func (p *Pacer) setLevel(level int) {
 }
 
 // leastCells returns what the coming epoch must send.
-func (p *Pacer) leastCells() int {
-	if p.waiting == 0 {
-		return 0
-	}
-	least := p.deadlines[0] - p.left
-	if !p.client {
-		// A client that hears nothing takes the load to be over.
-		least = max(least, 1)
-	}
-	if p.load.bulk > bulkCells {
-		// No page is like this, so there is little to hide, and the policy has not learned what to do.
-		wanted := p.waiting
-		if p.last.starved >= p.rules.EpochSlots-1 {
-			wanted = max(wanted, p.quota+1)
+func (p *Pacer) leastCells() (least int) {
+	if p.waiting > 0 {
+		least = p.deadlines[0] - p.left
+		if !p.client {
+			// A client that hears nothing takes the load to be over.
+			least = max(least, 1)
 		}
-		least = max(least, min(wanted, int(bulkRate*p.rules.EpochSeconds())))
+	}
+	if p.load.unbroken > bulkCells && !p.rules.Eager() {
+		// No page is like this, so there is little to hide, and the policy has not learned what to do. The room to spare
+		// keeps the queue short, without which Tor does not speed up.
+		least = max(least, min(p.waiting+p.last.queued*3/2, int(bulkRate*p.rules.EpochSeconds())))
 	}
 	return least
 }
