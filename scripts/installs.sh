@@ -84,17 +84,17 @@ zip_and_git() {
 	enter outside
 	go install "$module/cmd/frugal@$version"
 	frugal version | grep -F "$version"
-	frugal demo
 	cp "$HOME/go/bin/frugal" from-zip
 
 	forget_module
 	git config --global "url.file://$work/checkout.insteadOf" "https://$module"
 	GONOPROXY=$module GIT_ALLOW_PROTOCOL=file go install "$module/cmd/frugal@$version"
-	# A program holds the hash of its module, so equal bytes mean that the demo above ran this one too.
+	# A program holds the hash of its module, so equal bytes mean that one run of the demo stands for both.
 	cmp from-zip "$HOME/go/bin/frugal"
 
 	frugal completion bash >completion.bash
 	bash -c 'source completion.bash && complete -p frugal'
+	frugal demo
 }
 
 embed() {

@@ -87,6 +87,8 @@ func shortened(args []string) []string {
 		more = "--generator-width 8 --generator-steps 40"
 	case is("train") && has("--defense duplex "):
 		more = "--policy-updates 2"
+	case is("train") && has("--defense duplex "):
+		more = "--policy-updates 2"
 	case is("train") && !has("--agent "):
 		more = tinyAgent
 	case is("attack train"):
