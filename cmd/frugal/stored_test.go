@@ -44,6 +44,7 @@ var storedModels = map[string]struct {
 	"frugal-online-v1.model": {storedRun + " --defense frugal-online", asDefense, "bandwidth_overhead", 0.5},
 	"palette-v1.model":       {"train --defense palette --set-size 2 --overhead 0.7", asDefense, "bandwidth_overhead", 0.7},
 	"surakav-v1.model":       {"train --defense surakav --generator-width 8 --generator-steps 200 --overhead 0.8", asDefense, "bandwidth_overhead", 0.8},
+	"duplex-v1.model":        {"train --defense duplex --delay 0 --policy-updates 2", asDefense, "bandwidth_overhead", 2.16},
 	"network-v1.model":       {"attack train --attack awf --input-length 500 --epochs 60 --validation 0", asAttack, "accuracy", 1},
 	"forest-v1.model":        {"attack train --attack kfp --trees 9 --validation 0", asAttack, "accuracy", 1},
 	"checkpoint-v1.model":    {"", storedRun + " --out OUT --checkpoint FILE", "goodsample_traces", 8},
