@@ -1,11 +1,12 @@
 # Shared by the scripts that measure on Wang14. Each starts with: WANG14_FOLDER WORK_FOLDER.
 # FRUGAL names the program, and THREADS limits its cores. A script that is stopped resumes when run again.
 set -euo pipefail
-wang14=$(realpath "$1") work=$(realpath -m "$2") seed=0
-frugal=${FRUGAL:-frugal}
+wang14=$(realpath "${1:?give WANG14_FOLDER and WORK_FOLDER}") work=$(realpath -m "${2:?give WORK_FOLDER too}") seed=0
+frugal=${FRUGAL:-frugal} unmonitored=${UNMONITORED:+$(realpath "$UNMONITORED")}
 
 # Loads 0 to 59 of each site train. Loads from 60 on test, if they have 50 cells or more.
-if [[ ! -e $work/split.done ]]; then
+mkdir -p "$work"
+if flock 9 && [[ ! -e $work/split.done ]]; then # of scripts that start together, the first does this
 	mkdir -p "$work/train" "$work/test"
 	for path in "$wang14"/*-*; do
 		if ((${path##*-} < 60)); then
@@ -15,12 +16,24 @@ if [[ ! -e $work/split.done ]]; then
 		fi
 	done
 	touch "$work/split.done"
-fi
+fi 9>"$work/split.lock"
 
 # enter FOLDER moves to a folder of results, beside train and test.
 enter() {
 	mkdir -p "$work/$1"
 	cd "$work/$1"
+}
+
+# split_unmonitored fills unmonitored-train and unmonitored-test from UNMONITORED.
+# Six of every seven unmonitored loads train, as with the monitored ones.
+split_unmonitored() {
+	[[ -e unmonitored.done ]] && return
+	mkdir -p unmonitored-train unmonitored-test
+	for path in "${unmonitored:?open-world needs UNMONITORED}"/*; do
+		((10#${path##*/} % 7 == 6)) && part=test || part=train
+		cp "$path" "unmonitored-$part/"
+	done
+	touch unmonitored.done
 }
 
 # once NAME ARGUMENTS... runs frugal unless NAME.json holds its result already.

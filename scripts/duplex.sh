@@ -10,7 +10,6 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 presets=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../online/presets")
 stages=("${@:3}")
 ((${#stages[@]})) || stages=(headline ablation frontier longer all-attacks long-inputs half propagate ${UNMONITORED:+open-world})
-unmonitored=${UNMONITORED:+$(realpath "$UNMONITORED")}
 enter duplex
 
 # policy NAME FLAGS... trains NAME.model unless it is there. One thread, since their number changes the rounding.
@@ -64,11 +63,8 @@ for stage in "${stages[@]}"; do
 		compare --data odd-train --test odd-test --defense={duplex,even.model}
 		;;
 	propagate) compare "${closed[@]}" "${shipped[@]::2}" --defense=regulator{,:preset=light} --propagate ;;
-	open-world) # one in seven of the unmonitored loads tests, as with the monitored ones
-		mkdir -p unmonitored-{train,test}
-		for path in "${unmonitored:?open-world needs UNMONITORED}"/*; do
-			((10#${path##*/} % 7 == 6)) && cp "$path" unmonitored-test/ || cp "$path" unmonitored-train/
-		done
+	open-world)
+		split_unmonitored
 		compare "${closed[@]}" --data unmonitored-train --test unmonitored-test "${shipped[@]}" --defense={regulator,front:n=2000}
 		;;
 	*)

@@ -13,11 +13,7 @@
 #   table            nothing but the table
 #
 # DEFENSES lists the specs to use in place of a stage's own. JOBS is how many trainings run side by side.
-mkdir -p "${2:?give WANG14_FOLDER and WORK_FOLDER}"
-{
-	flock 9 # the first to start fills the work folder
-	source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
-} 9>"$2/split.lock"
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 stages=("${@:3}")
 ((${#stages[@]})) || stages=(peers forest default df awf varcnn tf)
 six="none wtf-pad front:preset=t1 front:preset=t2 cs-buflo tamaraw"

@@ -4,7 +4,7 @@
 #   scripts/independent.sh WANG14_FOLDER WORK_FOLDER SPEC...
 #
 # COPIES is the number of defended copies to train on, DEFEND_FLAGS goes to frugal defend, ATTACK_FLAGS to independent.py, and
-# PYTHON names a Python with PyTorch. Once the split exists, several runs may share WORK_FOLDER.
+# PYTHON names a Python with PyTorch. Several runs may share WORK_FOLDER.
 # A result is kept under its spec and these settings, so remove WORK_FOLDER/independent after a defence itself changes.
 here=$(dirname "${BASH_SOURCE[0]}")
 if (($# < 3)); then

@@ -9,23 +9,11 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 experiments=("${@:3}")
 ((${#experiments[@]})) || experiments=(baselines six-attacks all-attacks overheads sensitivity one-page ${UNMONITORED:+open-world})
-unmonitored=${UNMONITORED:+$(realpath "$UNMONITORED")}
 enter paper
 
 # flags FLAG VALUE... adds the flag once for each value.
 flags() {
 	for value in "${@:2}"; do arguments+=("$1" "$value"); done
-}
-
-# Six of every seven unmonitored loads train, as with the monitored ones.
-split_unmonitored() {
-	[[ -e unmonitored.done ]] && return
-	mkdir -p unmonitored-train unmonitored-test
-	for path in "${unmonitored:?open-world needs UNMONITORED}"/*; do
-		((10#${path##*/} % 7 == 6)) && part=test || part=train
-		cp "$path" "unmonitored-$part/"
-	done
-	touch unmonitored.done
 }
 
 # The sensitivity studies train 15 agents, and so use only sites 0 to 29.
