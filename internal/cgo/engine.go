@@ -36,7 +36,7 @@ type Engine struct {
 	PreferProducts bool
 	// PadBatches says that computing a batch's padding is quicker than working out what to skip, as on a GPU.
 	PadBatches bool
-	device         gotorch.Device
+	device     gotorch.Device
 }
 
 var (

@@ -20,7 +20,9 @@ type Signal struct {
 	parts []Signal
 }
 
-func (x Signal) with(rows cgo.Tensor) Signal { return Signal{Rows: rows, layout: x.layout, padded: x.padded} }
+func (x Signal) with(rows cgo.Tensor) Signal {
+	return Signal{Rows: rows, layout: x.layout, padded: x.padded}
+}
 
 // Bundle returns the input of a network that starts with Branches: one signal for each.
 func Bundle(parts ...Signal) Signal { return Signal{parts: parts} }
