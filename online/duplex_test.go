@@ -148,6 +148,13 @@ func TestABulkTransferIsNotHeldToAPagesRates(t *testing.T) {
 	}
 }
 
+// Tor keeps few cells waiting, so a long queue never shows that a transfer is bulk.
+func TestABulkTransferSpeedsUpBehindAShortQueue(t *testing.T) {
+	const queue, seconds, megabitsPerCell = 230, 200, 514 * 8e-6
+	sent := backlogged(preset(t, "standard").Bridge(testRand()), queue, seconds)
+	assert.Greater(t, float64(sent)*megabitsPerCell/seconds, 20.0)
+}
+
 func TestTheDigestFollowsEveryWeightAndRule(t *testing.T) {
 	digests := map[[32]byte]bool{}
 	for _, edit := range []func(p *DuplexPolicy){
