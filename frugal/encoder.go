@@ -19,11 +19,7 @@ func (e encoder) cells() int { return e.blocks * e.blockSize }
 
 // input returns one row for each block of each trace.
 func (e encoder) input(s *cgo.Scope, traces dataset.Set) nn.Signal {
-	cells := make([]dataset.Direction, len(traces)*e.cells())
-	for i, trace := range traces {
-		copy(cells[i*e.cells():(i+1)*e.cells()], trace.Directions)
-	}
-	return nn.Signal{Rows: s.Cast(cgo.From(s, cells, len(traces)*e.blocks, e.blockSize), s.Exact)}
+	return nn.Signal{Rows: s.Cast(nn.PaddedCells(s, traces, e.cells(), e.blockSize), s.Exact)}
 }
 
 func (e encoder) layers(b *nn.Builder) nn.Sequential {

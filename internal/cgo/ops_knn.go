@@ -5,7 +5,7 @@ import "runtime"
 // ProductType is the type in which [Scope.RowProducts] has a known rounding error. A GPU may multiply float32 as TF32,
 // and may sum bfloat16 in bfloat16, so there it is float64.
 func (e Engine) ProductType() DType {
-	if e.device != cpuDevice() {
+	if e.OnGPU() {
 		return Float64
 	}
 	return e.Fast
@@ -16,7 +16,7 @@ func (s *Scope) RowProducts(a, b Tensor) Tensor {
 	// Smaller products would not repay the kernel that oneDNN compiles for each new shape.
 	const largeRows, largeWidth = 1024, 64
 	m, n, width := a.Shape()[0], b.Shape()[0], a.Shape()[1]
-	if runtime.GOARCH != "amd64" || s.device != cpuDevice() || a.DType() != Float32 || min(m, n) < largeRows || width < largeWidth {
+	if runtime.GOARCH != "amd64" || s.OnGPU() || a.DType() != Float32 || min(m, n) < largeRows || width < largeWidth {
 		return s.Linear(a, b, Tensor{})
 	}
 	// In float32 Linear goes to MKL, which picks its kernels by the processor's maker. oneDNN goes by its instructions.

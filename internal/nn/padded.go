@@ -10,12 +10,13 @@ import (
 // gpuVector is how many values a GPU's quickest kernels read at a time, from a place that is a multiple of it.
 const gpuVector = 8
 
-func paddedDirections(s *cgo.Scope, traces dataset.Set, length int) Signal {
+// PaddedCells returns the traces' directions, each cut or padded with zeros to length, as rows of width cells.
+func PaddedCells(s *cgo.Scope, traces dataset.Set, length, width int) cgo.Tensor {
 	cells := make([]dataset.Direction, len(traces)*length)
 	for i, trace := range traces {
 		copy(cells[i*length:][:length], trace.Directions)
 	}
-	return Signal{Rows: s.Cast(cgo.From(s, cells, len(cells), 1), s.Fast), padded: length}
+	return cgo.From(s, cells, len(cells)/width, width)
 }
 
 func convolvePadded(s *cgo.Scope, x Signal, w Window, k kernel) Signal {

@@ -33,7 +33,7 @@ const noCell = 1
 // Directions returns the traces' directions as one channel, cut or padded with zeros to length.
 func Directions(s *cgo.Scope, traces dataset.Set, length int) Signal {
 	if s.PadBatches {
-		return paddedDirections(s, traces, length)
+		return Signal{Rows: s.Cast(PaddedCells(s, traces, length, 1), s.Fast), padded: length}
 	}
 	input := &layout{length: length}
 	for _, trace := range traces {
