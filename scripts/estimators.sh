@@ -13,6 +13,7 @@
 #   table            nothing but the table
 #
 # DEFENSES lists the specs to use in place of a stage's own. JOBS is how many trainings run side by side.
+# FLAGS shortens the stages that train, as in FLAGS="--folds 1 --no-curve".
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 stages=("${@:3}")
 ((${#stages[@]})) || stages=(peers forest default df awf varcnn tf)
@@ -28,7 +29,8 @@ estimate() {
 	done
 }
 
-learn() { estimate "$@" --work trainings --jobs "${JOBS:-0}"; }
+read -ra shortened <<<"${FLAGS:-}"
+learn() { estimate "$@" --work trainings --jobs "${JOBS:-0}" "${shortened[@]}"; }
 
 for stage in "${stages[@]}"; do
 	case $stage in
