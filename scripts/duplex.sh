@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Trains and measures duplex, for docs/duplex.md. Each stage but presets writes a report to WORK_FOLDER/duplex/STAGE,
-# and all share their jobs. DRY_RUN=1 prints each one's plan and time instead.
+# Trains and measures duplex, for docs/duplex.md. A stage that compares defences writes a report to WORK_FOLDER/duplex/STAGE,
+# and shares its jobs with the others; DRY_RUN=1 prints its plan and time instead. longer, and the stages that are named after an
+# attack, retrain one attacker against each of PRESETS.
 #
 #   scripts/duplex.sh WANG14_FOLDER WORK_FOLDER [STAGE...]
 #
@@ -9,7 +10,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 presets=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../online/presets")
 stages=("${@:3}")
-((${#stages[@]})) || stages=(headline ablation frontier longer all-attacks long-inputs half propagate ${UNMONITORED:+open-world})
+((${#stages[@]})) || stages=(headline ablation frontier half propagate ${UNMONITORED:+open-world} longer kfp incoming rf awf df tiktok tf netclr varcnn)
 enter duplex
 
 # policy NAME FLAGS... trains NAME.model unless it is there. One thread, since their number changes the rounding.
@@ -30,6 +31,17 @@ compare() {
 	fi
 }
 
+# attack NAME ATTACK FLAGS... retrains one attacker against each preset, without the cost of a control.
+attack() {
+	[[ -n ${DRY_RUN:-} ]] && return
+	for preset in ${PRESETS:-standard lean no-delay}; do
+		local name=$preset.$1 spec=duplex:preset=$preset
+		once "$name-train" attack train --data ../train --defense "$spec" --out "$name.attacker" --force --attack "${@:2}"
+		once "$name" attack test --data ../test --defense "$spec" --model "$name.attacker"
+		grep -H '^  "accuracy"' "$name.json"
+	done
+}
+
 closed=(--data ../train --test ../test)
 shipped=(--defense=duplex{,:preset=lean,:preset=no-delay})
 for stage in "${stages[@]}"; do
@@ -46,14 +58,12 @@ for stage in "${stages[@]}"; do
 		compare "${closed[@]}" "${shipped[@]}" --defense={duplex-sketch:overhead=0.77,regulator,regulator:preset=light} \
 			--defense={front:n=2000,wtf-pad,tamaraw,cs-buflo,palette:overhead=0.84,surakav}
 		;;
-	longer) compare "${closed[@]}" "${shipped[@]}" --attack aligned:epochs=100 ;; # every epoch has fresh draws
-	all-attacks)
-		compare "${closed[@]}" "${shipped[@]}" --attack={aligned,incoming,kfp,rf} \
-			--attack={df,tiktok,awf,tf,netclr,varcnn:epochs=15}
-		;;
-	long-inputs) # padding pushes real cells past the usual 5,000
-		compare "${closed[@]}" "${shipped[@]}" --attack={df,tiktok}:input-length=10000
-		;;
+	longer) attack longer aligned --epochs 72 ;; # every epoch has fresh draws
+	rf | kfp | incoming | awf) attack "$stage" "$stage" ;;
+	df | tiktok) attack "$stage" "$stage" --epochs 15 --input-length 10000 ;; # padding pushes real cells past the usual 5,000
+	tf) attack tf tf --epochs 8 ;;
+	netclr) attack netclr netclr --epochs 8 --pretrain-epochs 2 ;;
+	varcnn) attack varcnn varcnn --epochs 3 ;;
 	half) # a policy from the even sites and the preset, both on the odd sites
 		mkdir -p even odd-train odd-test
 		cp ../train/*[02468]-* even/
@@ -65,7 +75,8 @@ for stage in "${stages[@]}"; do
 	propagate) compare "${closed[@]}" "${shipped[@]::2}" --defense=regulator{,:preset=light} --propagate ;;
 	open-world)
 		split_unmonitored
-		compare "${closed[@]}" --data unmonitored-train --test unmonitored-test "${shipped[@]}" --defense={regulator,front:n=2000}
+		compare "${closed[@]}" --data unmonitored-train --test unmonitored-test "${shipped[@]::2}" --defense=regulator \
+			--attack aligned:epochs=16
 		;;
 	*)
 		echo "unknown stage $stage" >&2

@@ -13,7 +13,8 @@
 #   table            nothing but the table
 #
 # DEFENSES lists the specs to use in place of a stage's own. JOBS is how many trainings run side by side.
-# FLAGS shortens the stages that train, as in FLAGS="--folds 1 --no-curve".
+# FLAGS shortens the stages that train, as in FLAGS="--folds 1 --no-curve". REPRESENTATION, directions or times, gives the
+# paper's networks only that one.
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 stages=("${@:3}")
 ((${#stages[@]})) || stages=(peers forest default df awf varcnn tf)
@@ -29,6 +30,7 @@ estimate() {
 	done
 }
 
+only=${REPRESENTATION:+:$REPRESENTATION}
 read -ra shortened <<<"${FLAGS:-}"
 learn() { estimate "$@" --work trainings --jobs "${JOBS:-0}" "${shortened[@]}"; }
 
@@ -40,8 +42,8 @@ for stage in "${stages[@]}"; do
 		;;
 	forest) learn kfp "$six" --embedding kfp ;;
 	default) learn default "$six" ;;
-	df) learn df "none front:preset=t1" --embedding df --no-curve ;;
-	awf | varcnn | tf) learn "$stage" none --embedding "$stage" --folds 1 --no-curve ;;
+	df) learn df "none front:preset=t1" --embedding "df$only" --no-curve ;;
+	awf | varcnn | tf) learn "$stage" none --embedding "$stage$only" --folds 1 --no-curve ;;
 	table) ;;
 	*)
 		echo "unknown stage $stage" >&2
