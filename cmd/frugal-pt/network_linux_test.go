@@ -1,9 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/net/proxy"
 )
 
 // bootstrapLimit allows for several of the authorities' votes, and for the slowest defence.
@@ -54,9 +56,33 @@ func startBridged(t testing.TB, specs []string, prepare ...func(state string)) (
 // browser returns an HTTP client that goes through a Tor client, once that is ready.
 func (n *node) browser(t testing.TB) *http.Client {
 	n.await(t, "Bootstrapped 100%", bootstrapLimit)
-	return &http.Client{Timeout: bootstrapLimit, Transport: &http.Transport{
-		Proxy: http.ProxyURL(&url.URL{Scheme: "socks5", Host: n.address}), DisableKeepAlives: true,
-	}}
+	socks, err := proxy.SOCKS5("tcp", n.address, nil, proxy.Direct)
+	require.NoError(t, err)
+	// On a network this small and young, tor now and then refuses a stream for reasons of its own. A retry cannot hide
+	// a fault of the transport: that would end the link to the bridge, and [node.links] counts those.
+	dial := func(ctx context.Context, network, address string) (conn net.Conn, err error) {
+		for range 3 {
+			if conn, err = socks.(proxy.ContextDialer).DialContext(ctx, network, address); err == nil {
+				break
+			}
+			lines := strings.Split(n.details(), "\n")
+			t.Logf("%s: %v\n%s", n.name, err, strings.Join(lines[max(len(lines)-20, 0):], "\n"))
+			time.Sleep(time.Second)
+		}
+		return conn, err
+	}
+	return &http.Client{Timeout: bootstrapLimit, Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
+}
+
+// links counts the connections that a client's tor has made to its bridge.
+func (n *node) links() int { return strings.Count(n.details(), "Got good NETINFO cell") }
+
+func (n *node) detailsFile() string { return filepath.Join(n.dir, "info.log") }
+
+// details is a client's log at the level that says why a circuit closed.
+func (n *node) details() string {
+	content, _ := os.ReadFile(n.detailsFile())
+	return string(content)
 }
 
 // network is a private Tor network. In its own namespace every port is free.
@@ -164,7 +190,8 @@ ServerTransportListenAddr frugal %s
 // startClient uses the Bridge line as the bridge wrote it.
 func (n *network) startClient(t testing.TB, client, bridge *node) {
 	line := find(t, filepath.Join(bridge.state(), bridgeLineFile), `(?m)^(Bridge .*)`)
-	n.start(t, client, fmt.Sprintf("SocksPort %s\nUseBridges 1\nClientTransportPlugin frugal exec %s\n%s\n", client.address, self(t), line))
+	n.start(t, client, fmt.Sprintf("SocksPort %s\nLog info file %s\nUseBridges 1\nClientTransportPlugin frugal exec %s\n%s\n",
+		client.address, client.detailsFile(), self(t), line))
 }
 
 func (n *network) start(t testing.TB, tor *node, options string) {

@@ -48,7 +48,8 @@ func TestTor(t *testing.T) {
 				assert.True(t, bytes.Equal(download, received), "the download changed")
 				assert.Equal(t, fmt.Sprintf("%x", sha256.Sum256(upload)), response.Header.Get("Received-Digest"))
 			}
-			logs := client.String() + bridges[i].String()
+			assert.Equal(t, 1, client.links(), "the link to the bridge broke")
+			logs := client.String() + client.details() + bridges[i].String()
 			assert.NotContains(t, logs, site)
 			assert.NotContains(t, logs, "a connection to a bridge ended")
 			assert.Contains(t, logs, "Registered server transport 'frugal'")
