@@ -128,9 +128,6 @@ func (cfg *Config) resolve() error {
 	if err := settings.ResolveWith(cfg, cfg.Recipe); err != nil {
 		return err
 	}
-	if cfg.CheckpointEvery <= 0 {
-		cfg.CheckpointEvery = time.Minute
-	}
 	if cfg.Progress == nil {
 		cfg.Progress = func(Progress) {}
 	}

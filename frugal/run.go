@@ -5,20 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
-	"github.com/frugal-wf/frugal/internal/atomicfile"
-	"github.com/frugal-wf/frugal/internal/modelfile"
+	"github.com/frugal-wf/frugal/internal/checkpoint"
 	"github.com/frugal-wf/frugal/internal/seed"
 )
 
 // run is one call to Train.
 type run struct {
-	cfg Config
+	cfg        Config
+	checkpoint *checkpoint.File[savedRun]
 	position
 	agent   *Agent
 	learner *Learner
@@ -59,22 +58,16 @@ type slot struct {
 
 // newRun resumes from the checkpoint if there is one, and pre-trains otherwise.
 func newRun(ctx context.Context, cfg Config) (*run, error) {
-	r := &run{cfg: cfg}
+	r := &run{cfg: cfg, checkpoint: checkpoint.New[savedRun](cfg.Checkpoint, checkpointKind, cfg.CheckpointEvery)}
 	if err := r.check(); err != nil {
 		return nil, err
 	}
 	r.DataHash = hashTraces(cfg.Data) + hashTraces(cfg.Holdout)
-	if cfg.Checkpoint != "" {
-		file, err := modelfile.Read(cfg.Checkpoint, checkpointKind)
-		if err == nil {
-			return r, r.resume(file)
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("cannot resume: %w", err)
-		}
-		if err := atomicfile.Check(cfg.Checkpoint, false); err != nil {
-			return nil, err
-		}
+	if resumed, err := r.checkpoint.Resume(r.restore); err != nil {
+		return nil, err
+	} else if resumed {
+		r.cfg.Logger.Info("resuming", "checkpoint", cfg.Checkpoint, "steps", r.Report.Steps)
+		return r, nil
 	}
 
 	classifier, err := PretrainClassifier(ctx, r.cfg)

@@ -40,7 +40,7 @@ func Train(ctx context.Context, cfg Config) (*Result, error) {
 // trainPolicy is the paper's Algorithm 1, over many traces at once.
 func (r *run) trainPolicy(ctx context.Context) error {
 	r.clock = time.Now()
-	for saved := time.Now(); ; {
+	for {
 		finished := r.Inserted >= r.budget
 		if err := r.recordCurve(ctx); err != nil && ctx.Err() == nil {
 			return err
@@ -56,11 +56,10 @@ func (r *run) trainPolicy(ctx context.Context) error {
 			return err
 		}
 		r.cfg.Progress(Progress{"policy", min(r.Inserted, r.budget), r.budget})
-		if time.Since(saved) >= r.cfg.CheckpointEvery {
+		if r.checkpoint.Due() {
 			if err := r.save(); err != nil {
 				return err
 			}
-			saved = time.Now()
 		}
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -50,8 +52,8 @@ func (a *app) trainCommand() *cobra.Command {
 Palette and Surakav keep their published presets, unless --overhead asks for a cost: then --slot-share or --delta is
 fitted to it on the same traces.
 
-Once an agent's pre-training is done, the run saves its state to FILE.checkpoint every minute and on Ctrl-C.
-The same command resumes it.`,
+Duplex's training, and an agent's once its pre-training is done, saves its state to FILE.checkpoint every minute and on
+Ctrl-C. The same command resumes it.`,
 		Example: `  frugal train --data traces --overhead 0.3 --out agent.frugal
   frugal train --data traces --defense frugal-online --agent agent.frugal --out online.model
   frugal train --data traces --defense palette --overhead 0.8 --out palette.model
@@ -73,11 +75,11 @@ The same command resumes it.`,
 	overhead.Usage, overhead.DefValue = overhead.Usage+" (default 0.3 for an agent, its agent's for frugal-online, 0.8 for duplex, else the preset's)", ""
 	addSeedFlag(cmd, &flags.config.Seed)
 	addComputeFlags(cmd, &flags.config.Compute)
+	cmd.Flags().StringVar(&flags.config.Checkpoint, "checkpoint", "", "frugal, duplex: keep the run's state in `FILE` (default: the output's name, plus .checkpoint)")
+	cmd.Flags().DurationVar(&flags.config.CheckpointEvery, "checkpoint-every", 0, "frugal, duplex: time between checkpoints (default 1m)")
 
 	agent := pflag.NewFlagSet("", pflag.ContinueOnError)
 	agent.StringArrayVar(&flags.holdout, "holdout", nil, "measure the learning curve on the traces at `PATH`, which never influence training")
-	agent.StringVar(&flags.config.Checkpoint, "checkpoint", "", "keep the run's state in `FILE` (default: the output's name, plus .checkpoint)")
-	agent.DurationVar(&flags.config.CheckpointEvery, "checkpoint-every", 0, "time between checkpoints (default 1m)")
 	profiles := pflag.NewFlagSet("", pflag.ContinueOnError)
 	profiles.StringVar(&flags.agent, "agent", "", "make the profiles from the trained agent in `FILE`")
 
@@ -110,6 +112,10 @@ func (flags *trainFlags) trainsAgent() bool {
 	return flags.defense == frugal.FileKind || flags.defense == online.FrugalKind && flags.agent == ""
 }
 
+func (flags *trainFlags) keepsCheckpoint() bool {
+	return flags.trainsAgent() || flags.defense == online.DuplexKind
+}
+
 // checkOwners refuses the flags that the run would ignore.
 func (flags *trainFlags) checkOwners(cmd *cobra.Command) error {
 	var errs []error
@@ -119,6 +125,8 @@ func (flags *trainFlags) checkOwners(cmd *cobra.Command) error {
 			errs = append(errs, errors.New("--agent is empty"))
 		case slices.Contains([]string{"slot-share", "delta"}, flag.Name) && owner == flags.defense && cmd.Flags().Changed("overhead"):
 			errs = append(errs, fmt.Errorf("--overhead sets --%s, so give only one of them", flag.Name))
+		case strings.HasPrefix(flag.Name, "checkpoint") && !flags.keepsCheckpoint():
+			errs = append(errs, fmt.Errorf("--%s is for training FRUGAL's agent or duplex, which this run does not do", flag.Name))
 		case owner == flags.defense, owner == frugal.FileKind && flags.trainsAgent():
 		case owner == frugal.FileKind:
 			errs = append(errs, fmt.Errorf("--%s is for training FRUGAL's agent, which this run does not do", flag.Name))
@@ -154,13 +162,16 @@ func (a *app) train(ctx context.Context, flags *trainFlags) error {
 		online.DuplexKind:  a.trainDuplex,
 	}[flags.defense](ctx, flags, traces)
 	if err != nil {
+		if _, missing := os.Stat(checkpoint); flags.keepsCheckpoint() && ctx.Err() != nil && missing == nil {
+			a.log.Info("run the same command to resume", "checkpoint", checkpoint)
+		}
 		return err
 	}
 	if err := t.defense.Save(flags.out.path, flags.out.force); err != nil {
 		return err
 	}
-	if flags.trainsAgent() {
-		if err := os.Remove(checkpoint); err != nil {
+	if flags.keepsCheckpoint() {
+		if err := os.Remove(checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			a.log.Warn("the checkpoint is no longer needed, but could not be removed", "cause", err)
 		}
 	}

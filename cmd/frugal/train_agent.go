@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
 
 	"github.com/frugal-wf/frugal/dataset"
@@ -32,9 +31,6 @@ func (a *app) trainAgent(ctx context.Context, flags *trainFlags, traces dataset.
 	}
 	result, err := frugal.Train(ctx, a.watched(cfg))
 	if err != nil {
-		if _, missing := os.Stat(cfg.Checkpoint); ctx.Err() != nil && missing == nil {
-			a.log.Info("run the same command to resume", "checkpoint", cfg.Checkpoint)
-		}
 		return nil, nil, err
 	}
 	switch {

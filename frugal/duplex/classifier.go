@@ -42,6 +42,7 @@ func (r reader) logits(s *cgo.Scope, v *view) cgo.Tensor {
 // correction alone, which keeps the bridge's draws, far the larger part of the leak, out of its gradient.
 type classifier struct {
 	readers   [ends]reader
+	weights   nn.Weights
 	optimizer *nn.Optimizer
 	sites     int
 	reward    frugal.Reward
@@ -51,7 +52,7 @@ type classifier struct {
 
 func newClassifier(b *nn.Builder, sites int, reward frugal.Reward) *classifier {
 	readers := [ends]reader{newReader(b, "client", 24, sites), newReader(b, "bridge", 64, sites)}
-	return &classifier{readers: readers, optimizer: nn.NewOptimizer(b.Scope, nn.Adam, 0, b.Weights), sites: sites, reward: reward}
+	return &classifier{readers: readers, weights: b.Weights, optimizer: nn.NewOptimizer(b.Scope, nn.Adam, 0, b.Weights), sites: sites, reward: reward}
 }
 
 // leakReward returns one load's share of Arimoto's mutual information of an order α, negated:

@@ -2,6 +2,7 @@ package duplex
 
 import (
 	"errors"
+	"time"
 
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/internal/settings"
@@ -27,6 +28,11 @@ type Config struct {
 	// Seed fixes the run, on one machine.
 	Seed    uint64          `json:"seed"`
 	Compute attacks.Compute `json:"-"`
+
+	// Checkpoint, if set, is a file that Train saves its state to and, when it exists, resumes from.
+	Checkpoint string `json:"-"`
+	// CheckpointEvery is the time between saves, by default a minute. Cancellation saves too.
+	CheckpointEvery time.Duration `json:"-"`
 	// Progress, if set, is called after each update.
 	Progress func(Progress) `json:"-"`
 }

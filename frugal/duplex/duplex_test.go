@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,9 +18,12 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/cgo"
+	"github.com/frugal-wf/frugal/internal/libtorch/torchtest"
 	"github.com/frugal-wf/frugal/internal/pacing"
 	"github.com/frugal-wf/frugal/online"
 )
+
+func TestMain(m *testing.M) { torchtest.Main(m) }
 
 var (
 	synthetic = dataset.Synthetic(dataset.SyntheticConfig{Sites: 4, Visits: 8})
@@ -139,6 +145,59 @@ func TestASeedFixesThePolicy(t *testing.T) {
 	first := digest(1)
 	assert.Equal(t, first, digest(1))
 	assert.NotEqual(t, first, digest(2))
+}
+
+// A budget that so short a run cannot meet takes it through every extra round.
+func TestResumingChangesNothing(t *testing.T) {
+	traces, cfg := twoSizes()[:2], Config{Overhead: 0.1, Updates: 3, Width: 4, Compute: oneCore}
+	want, wantReport, err := Train(t.Context(), traces, cfg)
+	require.NoError(t, err)
+	require.Equal(t, 8, wantReport.Updates)
+
+	cfg.Checkpoint = filepath.Join(t.TempDir(), "checkpoint")
+	var updates []int
+	for _, stopAt := range []int{1, 3, 6} {
+		ctx, cancel := context.WithCancel(t.Context())
+		cfg.Progress = func(p Progress) {
+			if updates = append(updates, p.Done); p.Done == stopAt {
+				cancel()
+			}
+		}
+		_, _, err := Train(ctx, traces, cfg)
+		require.ErrorIs(t, err, context.Canceled)
+	}
+	// A run that is killed leaves what it last saved: here, its last update.
+	cfg.CheckpointEvery = time.Nanosecond
+	for range 2 {
+		got, report, err := Train(t.Context(), traces, cfg)
+		require.NoError(t, err)
+		assert.Equal(t, want.Digest(), got.Digest())
+		assert.Equal(t, wantReport, report)
+	}
+	assert.Equal(t, []int{1, 2, 3, 4, 5, 6, 7, 8}, updates)
+}
+
+func TestAStoredCheckpointResumesOnlyItsOwnRun(t *testing.T) {
+	stored, err := os.ReadFile("../../testdata/stored/duplex-checkpoint-v1.model")
+	require.NoError(t, err)
+	traces := twoSizes()[:2]
+	cfg := Config{Overhead: 10, Delay: new(0.0), Updates: 2, Width: 4, Compute: oneCore, Checkpoint: filepath.Join(t.TempDir(), "checkpoint")}
+	require.NoError(t, os.WriteFile(cfg.Checkpoint, stored, 0o666))
+
+	other, later := cfg, twoSizes()[:2]
+	other.Overhead, other.Rules.Epoch, other.Seed = 9, 2, 4
+	later[1].Times[399]++
+	_, _, err = Train(t.Context(), later, other)
+	require.ErrorContains(t, err, "overhead 10, not 9 and epoch 1, not 2 and seed 0, not 4 and other data")
+	kept, err := os.ReadFile(cfg.Checkpoint)
+	require.NoError(t, err)
+	assert.True(t, slices.Equal(stored, kept))
+
+	var updates []int
+	cfg.Progress = func(p Progress) { updates = append(updates, p.Done) }
+	_, _, err = Train(t.Context(), traces, cfg)
+	require.NoError(t, err)
+	assert.Equal(t, []int{2}, updates)
 }
 
 func TestTheRewardIsTheLeak(t *testing.T) {

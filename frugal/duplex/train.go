@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/cgo"
+	"github.com/frugal-wf/frugal/internal/checkpoint"
+	"github.com/frugal-wf/frugal/internal/jobs"
 	"github.com/frugal-wf/frugal/internal/nn"
 	"github.com/frugal-wf/frugal/internal/pacing"
 	"github.com/frugal-wf/frugal/internal/seed"
@@ -15,17 +18,30 @@ import (
 )
 
 // Train learns a policy from the undefended traces. One that ends over its budget is returned too; the report says so.
+//
+// When ctx is cancelled, Train returns an error that wraps ctx's, and saves cfg.Checkpoint. Called again with the same
+// traces and config, it goes on from there to the very result that an unbroken run would have had.
 func Train(ctx context.Context, traces dataset.Set, cfg Config) (*online.Duplex, Report, error) {
 	t, err := newTrainer(traces, cfg)
 	if err != nil {
 		return nil, Report{}, err
 	}
+	if _, err := t.checkpoint.Resume(t.restore); err != nil {
+		return nil, Report{}, err
+	}
+	defense, report, err := t.train(ctx, traces)
+	if err != nil && errors.Is(err, ctx.Err()) {
+		err = errors.Join(fmt.Errorf("stopped after %d updates: %w", t.done, err), t.save())
+	}
+	return defense, report, err
+}
+
+// train makes the updates, and then short extra rounds of them while the simulator finds the costs too high.
+func (t *trainer) train(ctx context.Context, traces dataset.Set) (*online.Duplex, Report, error) {
 	const extraRounds, roundShare = 5, 40
-	for round, until := 0, t.cfg.Updates; ; round, until = round+1, until+max(t.cfg.Updates/roundShare, 1) {
-		for t.done < until {
-			if err := t.update(ctx); err != nil {
-				return nil, Report{}, err
-			}
+	for ; ; t.round++ {
+		if err := t.updateUntil(ctx, t.cfg.Updates+t.round*max(t.cfg.Updates/roundShare, 1)); err != nil {
+			return nil, Report{}, err
 		}
 		defense, err := t.export()
 		if err != nil {
@@ -36,10 +52,24 @@ func Train(ctx context.Context, traces dataset.Set, cfg Config) (*online.Duplex,
 		if err != nil {
 			return nil, Report{}, err
 		}
-		if report.WithinBudget = t.budget.allows(measured); round == extraRounds || !t.budget.tighten(measured) {
+		if report.WithinBudget = t.budget.allows(measured); t.round >= extraRounds || !t.budget.tighten(measured) {
 			return defense, report, nil
 		}
 	}
+}
+
+func (t *trainer) updateUntil(ctx context.Context, done int) error {
+	for t.done < done && ctx.Err() == nil {
+		// An update is short, and is never cut in two: a checkpoint holds whole updates.
+		err := t.update(context.WithoutCancel(ctx))
+		if err == nil && t.checkpoint.Due() {
+			err = t.save()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
 // trainer is the state of a run.
@@ -54,13 +84,17 @@ type trainer struct {
 	budget     *budget
 	batches    [2]batch
 	done       int // updates
+	round      int // 0 until the first extra one
+
+	checkpoint *checkpoint.File[savedRun]
+	dataHash   string
 }
 
 func newTrainer(traces dataset.Set, cfg Config) (t *trainer, err error) {
 	if err := errors.Join(cfg.Resolve(), online.CheckTimed(traces)); err != nil {
 		return nil, err
 	}
-	t = &trainer{cfg: cfg}
+	t = &trainer{cfg: cfg, checkpoint: checkpoint.New[savedRun](cfg.Checkpoint, checkpointKind, cfg.CheckpointEvery), dataHash: jobs.Digest(traces)}
 	if t.rules, err = cfg.Rules.Pacing(); err != nil {
 		return nil, err
 	}
