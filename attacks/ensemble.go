@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/frugal-wf/frugal/dataset"
-	"github.com/frugal-wf/frugal/internal/cgo"
 	"github.com/frugal-wf/frugal/internal/modelfile"
+	"github.com/frugal-wf/frugal/internal/numeric"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
@@ -170,7 +170,7 @@ func (e *ensemble) store(file *modelfile.File) (err error) {
 
 func (e *ensemble) restore(file modelfile.File) error {
 	votes := file.Tensors[votesKey].Data
-	if len(votes) != len(e.votes) || !cgo.Finite(votes) {
+	if len(votes) != len(e.votes) || !numeric.Finite(votes...) {
 		return errors.New("the weights of its views are missing or damaged")
 	}
 	copy(e.votes, votes)

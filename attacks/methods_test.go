@@ -16,6 +16,7 @@ import (
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/cgo"
 	"github.com/frugal-wf/frugal/internal/nn"
+	"github.com/frugal-wf/frugal/internal/numeric"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
@@ -75,7 +76,7 @@ func nearestSharesSite(traces dataset.Set, points [][]float32) float64 {
 			hits++
 		}
 	}
-	return share(hits, len(points))
+	return numeric.Ratio(hits, len(points))
 }
 
 func withoutTimes(traces dataset.Set) dataset.Set {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/frugal-wf/frugal/dataset"
-	"github.com/frugal-wf/frugal/internal/cgo"
+	"github.com/frugal-wf/frugal/internal/numeric"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
@@ -109,7 +109,7 @@ func (m *Model) rows(ctx context.Context, traces dataset.Set, apply func(context
 		width = len(rows[0])
 	}
 	for i, row := range rows {
-		if len(row) != width || !cgo.Finite(row) {
+		if len(row) != width || !numeric.Finite(row...) {
 			return nil, fmt.Errorf("attack %s did not give %d finite values for trace %q", m.Name(), width, traces[i].Name)
 		}
 	}

@@ -1,6 +1,10 @@
 package attacks
 
-import "math"
+import (
+	"math"
+
+	"github.com/frugal-wf/frugal/internal/numeric"
+)
 
 // OpenWorld is an attacker's trade-off between catching visits and false alarms, from the lowest threshold, 0, up.
 type OpenWorld []OperatingPoint
@@ -52,7 +56,8 @@ func newOpenWorld(answers []answer, unmonitored int) (curve OpenWorld) {
 			return nil
 		}
 		curve = append(curve, OperatingPoint{
-			threshold, share(right, positives), share(wrong, positives), share(falseAlarms, len(answers)-positives), share(right, right+wrong+falseAlarms),
+			Threshold: threshold, TPR: numeric.Ratio(right, positives), WPR: numeric.Ratio(wrong, positives),
+			FPR: numeric.Ratio(falseAlarms, len(answers)-positives), Precision: numeric.Ratio(right, right+wrong+falseAlarms),
 		})
 	}
 	return curve

@@ -9,6 +9,7 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/numeric"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
@@ -95,8 +96,8 @@ func score(labels supervised.Labels, traces dataset.Set, logits [][]float32) (Re
 	if result.Traces = len(answers); result.Traces == 0 {
 		return Result{}, fmt.Errorf("none of the %d traces is of a site that the model knows, such as %q", len(traces), labels.Sites[0])
 	}
-	result.Accuracy = share(result.Correct, result.Traces)
-	result.AccuracyWithoutFailed = share(result.Correct-correctFailed, result.Traces-result.FailedLoads)
+	result.Accuracy = numeric.Ratio(result.Correct, result.Traces)
+	result.AccuracyWithoutFailed = numeric.Ratio(result.Correct-correctFailed, result.Traces-result.FailedLoads)
 	for k := range result.TopK {
 		result.TopK[k] /= float64(result.Traces)
 	}
@@ -141,6 +142,3 @@ func listMistakes(sites []string, counts map[[2]int]int) []Mistake {
 	}
 	return mistakes
 }
-
-// share is zero if the whole is.
-func share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }

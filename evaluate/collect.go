@@ -8,6 +8,7 @@ import (
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/jobs"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // results reads the finished jobs.
@@ -157,7 +158,7 @@ type mean struct {
 }
 
 func (m *mean) add(value float64) { m.sum, m.count = m.sum+value, m.count+1 }
-func (m mean) value() float64     { return ratio(m.sum, float64(m.count)) }
+func (m mean) value() float64     { return numeric.Ratio(m.sum, float64(m.count)) }
 
 // tally gathers one attacker's scores: summed over a repeat's trials, and averaged over the repeats.
 type tally struct {
@@ -197,8 +198,8 @@ func (t *tally) add(ctx context.Context, tests []*job[score], trials []trial) er
 			t.leaks = append(t.leaks, *s.Leak)
 		}
 	}
-	t.accuracies = append(t.accuracies, ratio(float64(correct), float64(traces)))
-	t.chance.add(ratio(float64(commonest), float64(traces)))
+	t.accuracies = append(t.accuracies, numeric.Ratio(correct, traces))
+	t.chance.add(numeric.Ratio(commonest, traces))
 	t.traces.add(float64(traces))
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/jobs"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 const foreignPrefix = "traces:"
@@ -108,9 +109,9 @@ func (f *foreign) measure(originals dataset.Set) (m measurement, marked dataset.
 			marked = append(marked, t)
 		}
 	}
-	m.BandwidthOverhead = ratio(float64(added), float64(realCells))
+	m.BandwidthOverhead = numeric.Ratio(added, realCells)
 	if traced {
-		m.TimeOverhead, m.MeanDelaySeconds = new(ratio(extraSeconds, loadSeconds)), new(ratio(delaySeconds, float64(realCells)))
+		m.TimeOverhead, m.MeanDelaySeconds = new(numeric.Ratio(extraSeconds, loadSeconds)), new(numeric.Ratio(delaySeconds, float64(realCells)))
 	}
 	return m, marked
 }
@@ -150,11 +151,4 @@ func findRealCells(original, defended dataset.Trace) (found realCells, ok bool) 
 		}
 	}
 	return found, true
-}
-
-func ratio(part, whole float64) float64 {
-	if whole == 0 {
-		return 0
-	}
-	return part / whole
 }

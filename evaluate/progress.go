@@ -1,6 +1,10 @@
 package evaluate
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/frugal-wf/frugal/internal/numeric"
+)
 
 // tracker adds up how far the long jobs have come, counting each alike.
 type tracker struct {
@@ -34,7 +38,7 @@ func (t *tracker) advance(k key, done, total int) {
 	if job, isPart := t.jobOf[k]; isPart {
 		k = job
 	}
-	share := ratio(float64(done), float64(total))
+	share := numeric.Ratio(done, total)
 	if before, tracked := t.shares[k]; tracked && share > before {
 		t.shares[k], t.sum = share, t.sum+share-before
 		t.report(min(t.sum/float64(len(t.shares)), 1))

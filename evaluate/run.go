@@ -8,6 +8,7 @@ import (
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/numeric"
 	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
@@ -197,7 +198,7 @@ func newScore(model *attacks.Model, test dataset.Set, result attacks.Result) sco
 				cut += defenses.RealCells(dataset.Trace{Directions: t.Directions[length:], Dummy: t.Dummy[min(length, len(t.Dummy)):]})
 			}
 		}
-		s.CutShare = ratio(float64(cut), float64(real))
+		s.CutShare = numeric.Ratio(cut, real)
 	}
 	return s
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // Grade sums up how the best retrained attack fares against a defence, next to the control and to chance.
@@ -58,7 +59,7 @@ func alarmsBeatGuessing(sites []attacks.SiteResult, repeats int) bool {
 			commonest, alarms, right = max(commonest, s.Traces), alarms+s.Guessed, right+s.Correct
 		}
 	}
-	low, _ := wilson(ratio(float64(right), float64(alarms)), float64(alarms)/float64(repeats))
+	low, _ := wilson(numeric.Ratio(right, alarms), float64(alarms)/float64(repeats))
 	return open && low > float64(commonest)/float64(traces)
 }
 

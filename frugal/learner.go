@@ -9,6 +9,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/cgo"
 	"github.com/frugal-wf/frugal/internal/nn"
+	"github.com/frugal-wf/frugal/internal/numeric"
 	"github.com/frugal-wf/frugal/internal/seed"
 )
 
@@ -67,7 +68,7 @@ func (l *Learner) Remember(t Transition) error {
 		return fmt.Errorf("the action has %d insertions; the agent makes 1 to %d", len(t.Action), cfg.BlocksPerStep)
 	case slices.ContainsFunc(t.Action, outside):
 		return fmt.Errorf("the action %v inserts outside the blocks that the agent may choose", t.Action)
-	case !cgo.Finite([]float64{t.Reward, t.RewardBefore}):
+	case !numeric.Finite(t.Reward, t.RewardBefore):
 		return fmt.Errorf("the reward went from %v to %v; both must be finite", t.RewardBefore, t.Reward)
 	case t.Remaining < 0:
 		return fmt.Errorf("%d dummies cannot remain", t.Remaining)

@@ -3,7 +3,6 @@ package deep
 import (
 	"cmp"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/frugal-wf/frugal/estimator"
@@ -60,7 +59,7 @@ func summarize(embeddings []Embedding, trials [][]trial) (result Result) {
 		}
 		e.Figures, e.Spread = average(own).Figures, spread(own)
 		if len(attackErrors) == len(own) {
-			if e.AttackError = new(mean(attackErrors)); result.AttackError == nil || *e.AttackError < *result.AttackError {
+			if e.AttackError = new(stat.Mean(attackErrors, nil)); result.AttackError == nil || *e.AttackError < *result.AttackError {
 				result.AttackError = e.AttackError
 			}
 		}
@@ -75,8 +74,6 @@ func summarize(embeddings []Embedding, trials [][]trial) (result Result) {
 	result.Bounds = estimator.CheckBounds(result.Figures, result.Sites)
 	return result
 }
-
-func mean(values []float64) float64 { return floats.Sum(values) / float64(len(values)) }
 
 func spread(folds []estimator.Result) Spread {
 	var bers, bits []float64
@@ -104,7 +101,7 @@ func average(folds []estimator.Result) estimator.Result {
 		}
 	}
 	for j, value := range averaged(&joined) {
-		*value = mean(columns[j])
+		*value = stat.Mean(columns[j], nil)
 	}
 	if joined.OpenWorld != nil {
 		joined.OpenWorld.SetPrecision()

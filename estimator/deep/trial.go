@@ -9,14 +9,17 @@ import (
 	"sync"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/frugal-wf/frugal/attacks"
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/estimator"
-	"github.com/frugal-wf/frugal/internal/cgo"
 	"github.com/frugal-wf/frugal/internal/jobs"
 	"github.com/frugal-wf/frugal/internal/leak"
+	"github.com/frugal-wf/frugal/internal/numeric"
 	"github.com/frugal-wf/frugal/internal/parallel"
 	"github.com/frugal-wf/frugal/internal/seed"
+	"github.com/frugal-wf/frugal/internal/supervised"
 )
 
 // trial is what one embedding shows in one fold.
@@ -52,7 +55,7 @@ func (r *run) trials(ctx context.Context, tasks []task) ([]trial, error) {
 				mutex.Lock()
 				defer mutex.Unlock()
 				done[i] = max(done[i], float64(epoch.Number)/float64(max(epoch.Of, 1)))
-				r.Progress(Progress{t.embedding.Name(), t.fold + 1, r.Folds, t.share, epoch, mean(done)})
+				r.Progress(Progress{t.embedding.Name(), t.fold + 1, r.Folds, t.share, epoch, stat.Mean(done, nil)})
 			})
 		})
 		mutex.Lock()
@@ -116,10 +119,10 @@ func (r *run) measure(ctx context.Context, embedded Embedded, labels []string, h
 	if embedded.Logits != nil {
 		misses := 0
 		for i, logits := range embedded.Logits {
-			if len(logits) != len(r.sites) || !cgo.Finite(logits) {
+			if len(logits) != len(r.sites) || !numeric.Finite(logits...) {
 				return trial{}, fmt.Errorf("row %d of its logits is not %d finite values, one per site", i, len(r.sites))
 			}
-			if r.sites[slices.Index(logits, slices.Max(logits))] != labels[i] {
+			if r.sites[supervised.Guess(logits)] != labels[i] {
 				misses++
 			}
 		}

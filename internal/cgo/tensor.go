@@ -11,6 +11,8 @@ import (
 	"unsafe"
 
 	"github.com/wangkuiyi/gotorch"
+
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // Tensor is a handle to a libtorch tensor. The zero value stands for an absent one, such as a missing bias.
@@ -70,7 +72,7 @@ func (t Tensor) Free() {
 // Shape returns the size of each dimension.
 func (t Tensor) Shape() []int {
 	defer runtime.KeepAlive(t)
-	return convert[int](t.live().Shape())
+	return numeric.Convert[int](t.live().Shape())
 }
 
 // DType returns the type of the elements.
@@ -88,14 +90,6 @@ func Count(shape []int) int {
 	return count
 }
 
-func convert[To, From int | int64](values []From) []To {
-	converted := make([]To, len(values))
-	for i, value := range values {
-		converted[i] = To(value)
-	}
-	return converted
-}
-
 // From copies data to a tensor on the scope's device. With no shape, the tensor is a vector.
 func From[E Element](s *Scope, data []E, shape ...int) Tensor {
 	if len(shape) == 0 {
@@ -104,7 +98,7 @@ func From[E Element](s *Scope, data []E, shape ...int) Tensor {
 	if Count(shape) != len(data) {
 		s.Check(fmt.Errorf("%d values do not fill shape %v", len(data), shape))
 	}
-	sizes := convert[int64](shape)
+	sizes := numeric.Convert[int64](shape)
 	var handle C.Tensor
 	checkC("from", C.Tensor_FromBlob(unsafe.Pointer(unsafe.SliceData(data)), dtypeOf[E](),
 		(*C.int64_t)(&sizes[0]), C.int64_t(len(sizes)), &handle))
@@ -119,7 +113,7 @@ func From[E Element](s *Scope, data []E, shape ...int) Tensor {
 }
 
 // Indices copies labels or row numbers to a vector of int64.
-func (s *Scope) Indices(values []int) Tensor { return From(s, convert[int64](values)) }
+func (s *Scope) Indices(values []int) Tensor { return From(s, numeric.Convert[int64](values)) }
 
 // Read copies t's elements out in row-major order, converting them to E.
 func Read[E Element](t Tensor) []E {
@@ -131,20 +125,10 @@ func Read[E Element](t Tensor) []E {
 // ReadFinite is Read for a network's outputs. A NaN would pass for an answer, so it abandons the scope.
 func (s *Scope) ReadFinite(t Tensor) []float32 {
 	values := Read[float32](t)
-	if !Finite(values) {
+	if !numeric.Finite(values...) {
 		s.Check(errors.New("the network's outputs are not finite: its weights are damaged, or its training diverged"))
 	}
 	return values
-}
-
-// Finite reports whether no value is NaN or infinite.
-func Finite[E float32 | float64](values []E) bool {
-	for _, value := range values {
-		if value*0 != 0 {
-			return false
-		}
-	}
-	return true
 }
 
 // ReadInto is Read into a slice of exactly t's size.

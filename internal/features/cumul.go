@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // cellBytes is the size that the published features give a cell.
@@ -13,7 +14,7 @@ const cellBytes = 512
 // and the running sum of the bytes, incoming ones positive, at 100 even steps.
 func CUMUL(t dataset.Trace) []float32 {
 	curve := cumulative(t.Directions, 100, func(d dataset.Direction) float64 { return -cellBytes * float64(d) })
-	return toFloat32(append(totals(t.Directions), curve...))
+	return numeric.Convert[float32](append(totals(t.Directions), curve...))
 }
 
 func totals(directions []dataset.Direction) []float64 {

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // KFPWidth is the number of features that KFP returns.
@@ -35,7 +36,7 @@ func KFP(t dataset.Trace) []float32 {
 	concentrationSums, rateSums := concentration.sliceSums(70), rate.sliceSums(20)
 
 	const tail = 32
-	return toFloat32(padded(slices.Concat(
+	return numeric.Convert[float32](padded(slices.Concat(
 		gaps, quartiles, counts, endCounts,
 		[]float64{c.std, c.mean, r.mean, r.std},
 		[]float64{outMean, inMean, outStd, inStd},

@@ -169,11 +169,3 @@ func padded(values []float64, n int) []float64 {
 	copy(out, values)
 	return out
 }
-
-func toFloat32(values []float64) []float32 {
-	out := make([]float32, len(values))
-	for i, value := range values {
-		out[i] = float32(value)
-	}
-	return out
-}

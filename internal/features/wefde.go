@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // Group is a run of related features.
@@ -81,7 +82,7 @@ func WeFDE(t dataset.Trace) []float32 {
 	for _, group := range wefdeGroups {
 		values = append(values, group.of(p)...)
 	}
-	return toFloat32(values)
+	return numeric.Convert[float32](values)
 }
 
 func cellCounts(p parts) []float64 {

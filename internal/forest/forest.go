@@ -8,9 +8,9 @@ package forest
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/frugal-wf/frugal/internal/numeric"
 	"github.com/frugal-wf/frugal/internal/parallel"
 	"github.com/frugal-wf/frugal/internal/seed"
 )
@@ -121,15 +121,13 @@ func (f *Forest) check(rows [][]float32) error {
 			return fmt.Errorf("row %d has %d features, want %d", i, len(row), f.features)
 		}
 		for j, value := range row {
-			if !finite(value) {
+			if !numeric.Finite(value) {
 				return fmt.Errorf("row %d has %v as feature %d, want a finite number", i, value, j)
 			}
 		}
 	}
 	return nil
 }
-
-func finite(x float32) bool { return -math.MaxFloat32 <= x && x <= math.MaxFloat32 }
 
 func table[T any](rows, width int) [][]T {
 	return slices.Collect(slices.Chunk(make([]T, rows*width), width))

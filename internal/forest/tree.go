@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/frugal-wf/frugal/internal/modelfile"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // tree lists its nodes depth first, three numbers each. They are float32, as in a model file, so saving copies nothing.
@@ -50,7 +51,7 @@ func (t tree) addShares(leaf int, sums []float32) {
 
 // validate makes sure that every walk moves forward, stays inside the tree and ends in a leaf.
 func (t tree) validate(features, classes int) error {
-	if slices.ContainsFunc(t, func(x float32) bool { return !finite(x) }) {
+	if !numeric.Finite(t...) {
 		return errors.New("it holds a number that is not finite")
 	}
 	for i := range t.len() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/frugal-wf/frugal/internal/cgo"
 	"github.com/frugal-wf/frugal/internal/modelfile"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // File returns the content of a model file that holds these weights and config.
@@ -52,7 +53,7 @@ func (weights Weights) Import(s *cgo.Scope, tensors map[string]modelfile.Tensor)
 			s.Check(fmt.Errorf("tensor %q is missing", w.Name))
 		case !slices.Equal(source.Shape, stored.Shape()):
 			s.Check(fmt.Errorf("tensor %q has shape %v, not %v", w.Name, source.Shape, stored.Shape()))
-		case !cgo.Finite(source.Data):
+		case !numeric.Finite(source.Data...):
 			s.Check(fmt.Errorf("tensor %q holds a value that is not finite", w.Name))
 		}
 		s.CopyInPlace(stored, cgo.From(s, source.Data, source.Shape...))

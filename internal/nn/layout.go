@@ -1,6 +1,10 @@
 package nn
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/frugal-wf/frugal/internal/numeric"
+)
 
 // padding stands in a list of row numbers for a position outside the sequence, which reads as zeros.
 const padding = -1
@@ -101,11 +105,7 @@ func (l *layout) uses(rows int) []float32 {
 		blanks += blankChange[position]
 		counts[row] += blanks
 	}
-	uses := make([]float32, rows)
-	for row, count := range counts {
-		uses[row] = float32(count)
-	}
-	return uses
+	return numeric.Convert[float32](counts)
 }
 
 // Window is the geometry of a convolution or a pooling. A Stride or Dilation of zero means one.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/frugal-wf/frugal/internal/cgo"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // Method is a rule for turning gradients into steps.
@@ -55,7 +56,7 @@ func NewOptimizer(s *cgo.Scope, method Method, rate float64, weights Weights) *O
 func (o *Optimizer) Step(s *cgo.Scope, loss func() cgo.Tensor) (value float64) {
 	s.Temporary(func() {
 		result, grads := s.Differentiate(loss, o.weights)
-		if value = result.Item(); !cgo.Finite([]float64{value}) {
+		if value = result.Item(); !numeric.Finite(value) {
 			s.Check(fmt.Errorf("training diverged: the loss is %v; lower the learning rate", value))
 		}
 		for i := range grads {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // Verdict is what a network made of one trace.
@@ -48,10 +49,7 @@ func Guess(logits []float32) int { return slices.Index(logits, slices.Max(logits
 
 // LogSoftmax turns logits into log-probabilities.
 func LogSoftmax(logits []float32) []float64 {
-	logs := make([]float64, len(logits))
-	for i, logit := range logits {
-		logs[i] = float64(logit)
-	}
+	logs := numeric.Convert[float64](logits)
 	floats.AddConst(-floats.LogSumExp(logs), logs)
 	return logs
 }
