@@ -73,11 +73,8 @@ func Networks() []string {
 	return slices.DeleteFunc(Names(), func(name string) bool { return !recipes[name].isNetwork })
 }
 
-// NeedsTimes reports whether an attack, at its default settings, refuses traces that have only directions.
-func NeedsTimes(name string) bool {
-	cfg := Config{Attack: name}
-	return cfg.resolve() == nil && cfg.needsTimes()
-}
+// NeedsTimes reports whether the attack that cfg describes refuses traces that have only directions.
+func NeedsTimes(cfg Config) bool { return cfg.resolve() == nil && cfg.needsTimes() }
 
 // CheckName returns an error that lists the attacks, unless name is one of them.
 func CheckName(name string) error {

@@ -17,7 +17,7 @@ import (
 // Compute says where and how arithmetic runs. Its zero value picks the fastest that the machine offers.
 //
 //	Device    string // "auto", "cpu" or "cuda"
-//	Precision string // "auto", which uses bfloat16 on processors that have it, or "float32"
+//	Precision string // "auto", which uses bfloat16 on a GPU and on processors that have it, or "float32"
 //	Threads   int    // 0 for all cores
 type Compute = cgo.Options
 
@@ -64,6 +64,9 @@ type Config struct {
 
 // maxBatchCells would take DF some 20 GB.
 const maxBatchCells = 25_000_000
+
+// Check returns the error that [Train] would give for the settings, so that a caller can find out before long work.
+func (cfg Config) Check() error { return cfg.resolve() }
 
 // resolve fills in the defaults and checks the settings.
 func (cfg *Config) resolve() error {

@@ -52,7 +52,7 @@ func TestEveryAttackLearnsAndLoadsWhole(t *testing.T) {
 
 			points, err := loaded.Embed(t.Context(), unseen)
 			if name == "kfp" {
-				require.ErrorContains(t, err, "no embedding")
+				require.ErrorIs(t, err, ErrNoEmbedding)
 				return
 			}
 			require.NoError(t, err)
@@ -89,7 +89,7 @@ func TestTimesAreRefusedOrDoneWithout(t *testing.T) {
 	cfg.Data, cfg.Epochs = withoutTimes(timed), 4
 	var refusing []string
 	for _, cfg.Attack = range Names() {
-		if NeedsTimes(cfg.Attack) {
+		if NeedsTimes(cfg) {
 			_, err := Train(t.Context(), cfg)
 			require.ErrorContains(t, err, "attack "+cfg.Attack+" reads the cells' times")
 			refusing = append(refusing, cfg.Attack)

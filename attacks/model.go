@@ -2,6 +2,7 @@ package attacks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -76,7 +77,10 @@ func (m *Model) Logits(ctx context.Context, traces dataset.Set) ([][]float32, er
 	return m.rows(ctx, traces, m.attack.Logits, len(m.labels.Sites))
 }
 
-// Embed returns one row per trace: what a network's last layer reads, or the point that tf compares. Trees have none.
+// ErrNoEmbedding is what the error of [Model.Embed] wraps for kfp, and for an attack of your own that is no [Embedder].
+var ErrNoEmbedding = errors.New("it has no embedding")
+
+// Embed returns one row per trace: what a network's last layer reads, or the point that tf compares.
 func (m *Model) Embed(ctx context.Context, traces dataset.Set) ([][]float32, error) {
 	var classifier Classifier = m.attack
 	if own, is := m.attack.(*custom); is {
@@ -84,7 +88,7 @@ func (m *Model) Embed(ctx context.Context, traces dataset.Set) ([][]float32, err
 	}
 	embedder, can := classifier.(Embedder)
 	if !can {
-		return nil, fmt.Errorf("attack %s has no embedding", m.Name())
+		return nil, fmt.Errorf("attack %s: %w", m.Name(), ErrNoEmbedding)
 	}
 	return m.rows(ctx, traces, embedder.Embed, 0)
 }

@@ -27,7 +27,9 @@ func (p *Plan) addAttackers() error {
 	switch {
 	case len(cfg.Attacks) > 0:
 	case cfg.Full:
-		cfg.Attacks = slices.DeleteFunc(attacks.Names(), func(name string) bool { return !p.timed && attacks.NeedsTimes(name) })
+		cfg.Attacks = slices.DeleteFunc(attacks.Names(), func(name string) bool {
+			return !p.timed && attacks.NeedsTimes(attacks.Config{Attack: name})
+		})
 	case len(cfg.OwnAttacks) == 0:
 		cfg.Attacks = []string{defaultAttack}
 	}
@@ -38,8 +40,7 @@ func (p *Plan) addAttackers() error {
 			return err
 		}
 		err := s.configure(&a.config)
-		a.needsTimes = a.config.Input != "directions" && (a.config.Input != "" || attacks.NeedsTimes(s.name) && a.config.Variant != "artifact")
-		switch {
+		switch a.needsTimes = attacks.NeedsTimes(a.config); {
 		case err != nil:
 		case a.config.Validation != nil || a.config.Attack != s.name:
 			err = errors.New("the evaluation sets its attack and its validation")
@@ -48,6 +49,9 @@ func (p *Plan) addAttackers() error {
 		}
 		if err != nil {
 			return fmt.Errorf("attack %s: %w", s.name, err)
+		}
+		if err := a.config.Check(); err != nil {
+			return err
 		}
 		p.attackers = append(p.attackers, a)
 	}

@@ -86,12 +86,22 @@ func (s *subject) collect(ctx context.Context) (f finding, err error) {
 		}
 		f.Leak = f.join(leak)
 	}
-	for _, a := range f.Attacks { // a retraining can fail where the fixed attacker does well
-		if f.Leak != nil && a.Fixed != nil {
+	f.concede()
+	return f, nil
+}
+
+// concede lowers the Bayes error to what the attacks have reached. DeepSE-WF knows nothing of them, and a retraining
+// can fail where the fixed attacker does well.
+func (f *finding) concede() {
+	if f.Leak == nil {
+		return
+	}
+	f.BER = min(f.BER, 1-f.Accuracy)
+	for _, a := range f.Attacks {
+		if a.Fixed != nil {
 			f.BER = min(f.BER, 1-a.Fixed.Accuracy)
 		}
 	}
-	return f, nil
 }
 
 func (f *finding) addCosts(ctx context.Context, runs []*run) error {

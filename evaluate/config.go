@@ -45,7 +45,7 @@ type Config struct {
 	// OwnAttacks are run too, from several goroutines at once. Stored results go by an attack's name, so change the
 	// name when the attack changes.
 	OwnAttacks []attacks.Attack `json:"-"`
-	// Full also takes the Bayes error and the leak from the whole of DeepSE-WF.
+	// Full also takes the Bayes error and the leak from five folds of DeepSE-WF, with its default embeddings.
 	Full bool `json:"full"`
 
 	Protocol string `json:"protocol" default:"standard" oneof:"standard,one-page,drift" help:"standard (a closed or an open world), one-page, or drift from --data to --test"`

@@ -1,7 +1,9 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/frugal-wf/frugal/attacks"
@@ -25,10 +27,7 @@ type Leak struct {
 // join keeps the lower error and the higher leak. Either may be nil.
 func (l *Leak) join(other *Leak) *Leak {
 	if l == nil || other == nil {
-		if l == nil {
-			return other
-		}
-		return l
+		return cmp.Or(l, other)
 	}
 	joined := *other
 	if l.MIBits > other.MIBits { // the two may cover other sites, and a leak goes with its own entropy
@@ -63,8 +62,7 @@ func quickLeak(ctx context.Context, model *attacks.Model, heldOut dataset.Set, r
 	if outputs.Logits, err = model.Logits(ctx, heldOut); err != nil {
 		return nil, err
 	}
-	// Trees have no embedding, and a user's attack need not have one.
-	if outputs.Rows, err = model.Embed(ctx, heldOut); err != nil && model.Name() != "kfp" && model.Config().Custom == nil {
+	if outputs.Rows, err = model.Embed(ctx, heldOut); err != nil && !errors.Is(err, attacks.ErrNoEmbedding) {
 		return nil, err
 	}
 	result, err := leak.Measure(ctx, outputs, estimator.Options{Seed: seed, Threads: threads})

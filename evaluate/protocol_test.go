@@ -183,6 +183,20 @@ func TestFullAddsEveryAttackAndDeepSE(t *testing.T) {
 	assert.InDelta(t, 1, leak.MIBits, 0.05)
 }
 
+func TestBayesErrorIsNeverAboveAnAttacksError(t *testing.T) {
+	// The test traces are easier than DeepSE-WF's, and too few for an estimate from the attacker's own features.
+	cfg := quick(t)
+	cfg.Full, cfg.Epochs, cfg.Attacks, cfg.OwnAttacks, cfg.Data = true, 1, []string{forest}, nil, sized(2, 60, 0)
+	cfg.Test = sized(1, 4, 1)
+	for _, marked := range slices.Concat(cfg.Data[:20], cfg.Test) {
+		copy(marked.Directions, slices.Repeat([]dataset.Direction{dataset.Incoming}, marked.Len()))
+	}
+	control := mustRun(t, cfg).Control
+	require.Equal(t, 1.0, control.Accuracy)
+	assert.Equal(t, "deepse-wf", control.Method)
+	assert.Zero(t, control.BER)
+}
+
 func TestMistakesAreFoundBeforeAnyWork(t *testing.T) {
 	untimed := sites(2, 10)
 	for i := range untimed {
@@ -196,6 +210,9 @@ func TestMistakesAreFoundBeforeAnyWork(t *testing.T) {
 		`unknown attack "nope"`:          func(c *Config) { c.Attacks = []string{"nope"} },
 		"sets its attack":                func(c *Config) { c.Attacks = []string{"df:validation=0"} },
 		"reads the cells' times":         func(c *Config) { c.Data, c.Attacks = untimed, []string{"rf"} },
+		"attack varcnn: it reads":        func(c *Config) { c.Data, c.Attacks = untimed, []string{"varcnn:variant=original,input=directions"} },
+		"kfp has no variants":            func(c *Config) { c.Attacks = []string{"kfp:variant=original"} },
+		"defence duplex: trace":          func(c *Config) { c.Data, c.Defenses = untimed, []string{"duplex:overhead=1"} },
 		"this defence needs times":       func(c *Config) { c.Data, c.Defenses = untimed, []string{"front"} },
 		"needs a test set":               func(c *Config) { c.Protocol = Drift },
 		"of 9 monitored pages":           func(c *Config) { c.Protocol, c.Pages = OnePage, 9 },

@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,33 +43,39 @@ func (p *Plan) openTrained(s spec) (func(*repeat) (candidate, error), error) {
 		target    cost
 	)
 	kind := map[string]struct {
-		configs []any
-		knob    string
-		add     func(*repeat) candidate
+		configs    []any
+		knob       string
+		needsTimes bool
+		add        func(*repeat) candidate
 	}{
-		frugal.FileKind:    {[]any{&agent}, "", func(r *repeat) candidate { return p.frugal(s, agent, r) }},
-		online.FrugalKind:  {[]any{&agent, &profiles}, "", func(r *repeat) candidate { return p.frugalOnline(s, agent, profiles, r) }},
-		online.PaletteKind: {[]any{&sets, &palette, &target}, "slot-share", func(r *repeat) candidate { return p.palette(s, sets, palette, target, r) }},
-		online.SurakavKind: {[]any{&generator, &regulator, &target}, "delta", func(r *repeat) candidate { return p.surakav(s, generator, regulator, target, r) }},
-		online.DuplexKind:  {[]any{&policy, &policy.Rules}, "", func(r *repeat) candidate { return p.duplex(s, policy, r) }},
+		frugal.FileKind:    {[]any{&agent}, "", false, func(r *repeat) candidate { return p.frugal(s, agent, r) }},
+		online.FrugalKind:  {[]any{&agent, &profiles}, "", false, func(r *repeat) candidate { return p.frugalOnline(s, agent, profiles, r) }},
+		online.PaletteKind: {[]any{&sets, &palette, &target}, "slot-share", true, func(r *repeat) candidate { return p.palette(s, sets, palette, target, r) }},
+		online.SurakavKind: {[]any{&generator, &regulator, &target}, "delta", true, func(r *repeat) candidate { return p.surakav(s, generator, regulator, target, r) }},
+		online.DuplexKind:  {[]any{&policy, &policy.Rules}, "", true, func(r *repeat) candidate { return p.duplex(s, policy, r) }},
 	}[s.name]
 	err := s.configure(kind.configs...)
-	if err == nil && s.name == online.DuplexKind {
-		err = errors.Join(policy.Resolve(), online.CheckTimed(p.cfg.Data))
-	}
 	for _, config := range kind.configs {
-		err = errors.Join(err, settings.ResolveWith(config, agent.Recipe))
+		err = cmp.Or(err, resolve(config, agent.Recipe))
 	}
 	if _, given := s.value(kind.knob); given && target.Overhead > 0 {
 		err = fmt.Errorf("give overhead or %s, not both, since the overhead sets %[1]s", kind.knob)
 	}
-	if err == nil && kind.knob != "" {
+	if err == nil && kind.needsTimes {
 		err = online.CheckTimed(p.cfg.Data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("defence %s: %w", s.name, err)
 	}
 	return func(r *repeat) (candidate, error) { return kind.add(r), nil }, nil
+}
+
+// resolve fills in a config's defaults and checks it: by its own method, if its settings depend on each other.
+func resolve(config any, recipe string) error {
+	if own, has := config.(interface{ Resolve() error }); has {
+		return own.Resolve()
+	}
+	return settings.ResolveWith(config, recipe)
 }
 
 // saver is a trained defence.

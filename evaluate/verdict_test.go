@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"context"
 	"slices"
 	"testing"
 
@@ -133,4 +134,26 @@ func TestCellsPastAnInputAreNoticed(t *testing.T) {
 	require.Equal(t, 1.0, r.Defenses[0].Best().CutShare)
 	assert.Contains(t, noticeOf(r, CellsCutOff), Percent(1))
 	assert.Equal(t, Inconclusive, r.Defenses[0].Grade)
+}
+
+// unembeddable is a counter whose embedding fails.
+type unembeddable struct {
+	*counter
+	attacks.Classifier
+}
+
+func (u unembeddable) Fit(ctx context.Context, task attacks.Task) (_ attacks.Classifier, err error) {
+	u.Classifier, err = u.counter.Fit(ctx, task)
+	return u, err
+}
+
+func (unembeddable) Embed(context.Context, dataset.Set) ([][]float32, error) {
+	return nil, assert.AnError
+}
+
+func TestAnEmbeddingThatFailsDoesNotPassForASmallLeak(t *testing.T) {
+	cfg := quick(t)
+	cfg.OwnAttacks = []attacks.Attack{unembeddable{counter: &counter{}}}
+	_, err := Run(t.Context(), cfg)
+	assert.ErrorIs(t, err, assert.AnError)
 }

@@ -103,7 +103,7 @@ func (d *dataInfo) findMethods(catalogue defenses.Catalogue) {
 		*list = append(*list, name)
 	}
 	for _, name := range attacks.Names() {
-		add(&d.Attacks, name, attacks.NeedsTimes(name))
+		add(&d.Attacks, name, attacks.NeedsTimes(attacks.Config{Attack: name}))
 	}
 	add(&d.Defenses, frugal.FileKind, false) // it has no name in the catalogue, and sees directions alone
 	for _, name := range catalogue.Names() {

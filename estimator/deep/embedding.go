@@ -3,6 +3,7 @@ package deep
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,7 +50,7 @@ type Embedded struct {
 }
 
 // FromAttack returns the embedding that an attack learns. Its traces, defence, seed and compute come from each fold.
-// If cfg.Custom is set, only its logits are used.
+// Of an attack that has no embedding, only the logits are used.
 func FromAttack(cfg attacks.Config) Embedding { return attackEmbedding{cfg} }
 
 type attackEmbedding struct{ cfg attacks.Config }
@@ -69,10 +70,8 @@ func (e attackEmbedding) Embed(ctx context.Context, fold Fold) (embedded Embedde
 	if err != nil {
 		return Embedded{}, err
 	}
-	if cfg.Custom == nil && cfg.Attack != kfp {
-		if embedded.Rows, err = model.Embed(ctx, fold.HeldOut); err != nil {
-			return Embedded{}, err
-		}
+	if embedded.Rows, err = model.Embed(ctx, fold.HeldOut); err != nil && !errors.Is(err, attacks.ErrNoEmbedding) {
+		return Embedded{}, err
 	}
 	embedded.Trouble = model.Report().Trouble
 	embedded.Logits, err = model.Logits(ctx, fold.HeldOut)
@@ -110,7 +109,7 @@ func Named(names []string, epochs int, traces dataset.Set) ([]Embedding, error) 
 			inputs = both
 		case !hasInput && choice:
 			inputs = both[:1]
-		case !timed && (input == "times" || !choice && attacks.NeedsTimes(attack)):
+		case !timed && attacks.NeedsTimes(attacks.Config{Attack: attack, Input: input}):
 			return nil, fmt.Errorf("embedding %s needs times, but the traces have only directions", name)
 		}
 		for _, input := range inputs {

@@ -233,6 +233,28 @@ func TestBuiltInEmbeddings(t *testing.T) {
 	assert.Less(t, result.BER, 0.1)
 }
 
+// measuring is an attack that always gives the same answer, but whose embedding is a trace's length.
+type measuring struct{}
+
+func (measuring) Name() string { return "measuring" }
+
+func (m measuring) Fit(context.Context, attacks.Task) (attacks.Classifier, error) { return m, nil }
+
+func (measuring) Logits(_ context.Context, traces dataset.Set) ([][]float32, error) {
+	return slices.Repeat([][]float32{make([]float32, 4)}, len(traces)), nil
+}
+
+func (measuring) Embed(_ context.Context, traces dataset.Set) ([][]float32, error) {
+	embedded, err := length.embed(Fold{HeldOut: traces})
+	return embedded.Rows, err
+}
+
+func TestAnAttackFromOutsideLendsItsEmbedding(t *testing.T) {
+	result := mustEstimate(t, Config{Data: byLength(60), Embeddings: []Embedding{FromAttack(attacks.Config{Custom: measuring{}})}, Folds: 1})
+	assert.Equal(t, 0.75, *result.AttackError)
+	assert.Zero(t, result.BER)
+}
+
 func TestErrorsComeEarlyAndNameTheCause(t *testing.T) {
 	giving := func(e Embedded) []Embedding {
 		return []Embedding{embedFunc{"own", func(Fold) (Embedded, error) { return e, nil }}}
