@@ -1,6 +1,8 @@
 package evaluate
 
 import (
+	"context"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,4 +24,23 @@ func TestDuplexIsAPresetUnlessItIsGivenSettings(t *testing.T) {
 	cfg.Defenses = []string{"duplex:delay=0,max-wait=5"}
 	_, err := Run(t.Context(), cfg)
 	require.ErrorContains(t, err, "must both be 0")
+}
+
+func TestDuplexKeepsACheckpointUntilItsJobIsDone(t *testing.T) {
+	cfg := quick(t, "duplex:delay=0,overhead=0.1,policy-updates=3")
+	cfg.Data, cfg.Jobs = sites(4, 10), 1
+	checkpoints := func() []string {
+		paths, err := filepath.Glob(filepath.Join(cfg.Dir, "duplex-*.checkpoint"))
+		require.NoError(t, err)
+		return paths
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	cfg.Progress = func(float64) { cancel() }
+	_, err := Run(ctx, cfg)
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Len(t, checkpoints(), 1)
+
+	mustRun(t, cfg)
+	assert.Empty(t, checkpoints())
 }

@@ -190,7 +190,7 @@ func (p *Plan) surakav(s spec, generator surakav.Config, cfg online.SurakavConfi
 func (p *Plan) duplex(s spec, cfg duplex.Config, r *repeat) candidate {
 	training := p.training("duplex", "train "+s.String(), r, stageFit, duplexSecondsPerUpdate*float64(cfg.Updates), cfg, cfg.Rules)
 	return addModel(p, training, online.LoadDuplex, func(ctx context.Context) (_ *online.Duplex, prepared preparation, _ error) {
-		cfg.Seed, cfg.Compute = r.seed, p.compute
+		cfg.Seed, cfg.Compute, cfg.Checkpoint = r.seed, p.compute, p.store.checkpoint(training.key)
 		cfg.Progress = func(at duplex.Progress) { p.tracker.advance(training.key, min(at.Done, at.Total), at.Total) }
 		d, report, err := duplex.Train(ctx, r.training.Set, cfg)
 		if !report.WithinBudget {
