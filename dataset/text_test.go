@@ -123,6 +123,17 @@ func TestCircpadIsSeenFromTheClient(t *testing.T) {
 	require.ErrorContains(t, err, "give the format circpad-client or circpad-relay")
 }
 
+func TestATorLogWithoutCellsIsSkippedWhateverItsName(t *testing.T) {
+	for _, format := range []Format{FormatCircpad, FormatTorLog} {
+		set, source := mustLoad(t, folderOf(t, map[string]string{
+			"0-0.trace": cleanTexts[format],
+			"0-1.trace": "May 01 10:00:00.000 [notice] Bootstrapped 100% (done): Done\n",
+		}))
+		assert.Len(t, set, 1, format)
+		assert.Equal(t, []Skipped{{"0-1.trace", "a Tor log without circuit-padding events"}}, source.Skipped, format)
+	}
+}
+
 func TestFilesOfManyTraces(t *testing.T) {
 	circuit := func(id string) string {
 		return logged + "1 source=client client_circ_id=" + id + " event=circpad_cell_event_nonpadding_sent\n"

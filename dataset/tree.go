@@ -155,7 +155,7 @@ func (t *tree) chooseFiles(where string) ([]*traceFile, Format, error) {
 	var chosen []*traceFile
 	for _, f := range t.files {
 		switch {
-		case !f.isTrace() && !known.includes(f, format):
+		case f.err == nil && len(f.traces) == 0, !f.isTrace() && !known.includes(f, format):
 			t.skip(f.Name, f.whyNoTrace())
 		case f.format != format && f.format != "" && (f.err != nil || f.cells() > 0):
 			return nil, "", fmt.Errorf("%s: named like the traces beside it, but not %s; it is damaged, or does not belong", f.Path, format)
