@@ -55,7 +55,7 @@ func contentOf(t testing.TB, path string) string {
 
 func mustLoad(t *testing.T, paths ...string) (Set, Source) {
 	t.Helper()
-	set, sources, err := LoadSources(t.Context(), paths...)
+	set, sources, err := Reader{}.Load(t.Context(), paths...)
 	require.NoError(t, err)
 	require.NoError(t, set.Validate())
 	return set, sources[0]

@@ -64,16 +64,11 @@ type Skipped struct {
 // Names are unique: a trace has its file's name unless an earlier one took it, and otherwise "site-instance".
 // Data that is given twice is an error, since it would end up on both sides of a split.
 func Load(ctx context.Context, paths ...string) (Set, error) {
-	set, _, err := LoadSources(ctx, paths...)
+	set, _, err := Reader{}.Load(ctx, paths...)
 	return set, err
 }
 
-// LoadSources is Load, and also reports for each path which format it had and what was skipped.
-func LoadSources(ctx context.Context, paths ...string) (Set, []Source, error) {
-	return Reader{}.Load(ctx, paths...)
-}
-
-// Load is LoadSources with the reader's choices.
+// Load is the function Load with the reader's choices. It also reports for each path which format it had and what was skipped.
 func (r Reader) Load(ctx context.Context, paths ...string) (Set, []Source, error) {
 	all, err := r.read(ctx, paths, false)
 	return all.set, all.sources, err
@@ -166,6 +161,8 @@ func (r Reader) check(paths []string) error {
 	switch {
 	case len(paths) == 0:
 		return errors.New("no data set was given")
+	case slices.Contains(paths, ""):
+		return errors.New("the path of a data set is empty")
 	case r.Format != "" && !slices.Contains(Formats(), r.Format):
 		return fmt.Errorf("unknown format %q; choose one of %v", r.Format, Formats())
 	case r.Level != "" && r.Level != Cells && r.Level != Packets:

@@ -93,7 +93,7 @@ func TestCellsAreToldFromPackets(t *testing.T) {
 		_, source := mustLoad(t, fileOf(t, "0-0", text))
 		assert.Equal(t, want, source.Level, text)
 	}
-	_, sources, err := LoadSources(t.Context(), fileOf(t, "0-0", "0,s\n"), fileOf(t, "0-1", "0,s,1420\n"))
+	_, sources, err := Reader{}.Load(t.Context(), fileOf(t, "0-0", "0,s\n"), fileOf(t, "0-1", "0,s,1420\n"))
 	require.NoError(t, err)
 	assert.Contains(t, strings.Join(sources[1].Notes, "\n"), "it holds packets, but")
 }
