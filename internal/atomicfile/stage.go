@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"github.com/gofrs/flock"
 )
 
 // stage makes a hidden folder beside target to build it in, and any missing parents. Release removes that folder.
@@ -31,27 +29,6 @@ func stage(target string) (folder string, release func(), err error) {
 		_ = os.RemoveAll(folder)
 		unlock()
 	}, nil
-}
-
-// tryLock takes a lock that ends with its process, and whose file unlock removes. Unlock may be called even if it failed.
-func tryLock(path string) (unlock func(), locked bool) {
-	lock := flock.New(path, flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR)) // NFS locks only what is open for writing
-	locked, err := lock.TryLock()
-	if err != nil {
-		_ = os.Remove(path) // the file system has no locks
-	}
-	if !locked {
-		return func() {}, false
-	}
-	// The last holder may have removed the file between its opening here and its locking.
-	held, _ := lock.Stat()
-	if named, _ := os.Stat(path); !os.SameFile(held, named) {
-		return func() { _ = lock.Close() }, false
-	}
-	return func() {
-		_ = os.Remove(path)
-		_ = lock.Close()
-	}, true
 }
 
 func uniqueName(parent string) string { return filepath.Join(parent, ".frugal-"+rand.Text()+".tmp") }

@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/frugal-wf/frugal/internal/atomicfile"
 )
 
@@ -58,7 +56,7 @@ func (s Store) Once(ctx context.Context, k Key, title string, result any, comput
 	if err := os.MkdirAll(string(s), 0o777); err != nil {
 		return err
 	}
-	lock := flock.New(s.Path(k, ".lock"), flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR)) // NFS locks only what is open for writing
+	lock := atomicfile.NewLock(s.Path(k, ".lock"))
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return fmt.Errorf("locking %s: %w", lock.Path(), err)
 	}

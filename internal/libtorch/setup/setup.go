@@ -15,8 +15,6 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/frugal-wf/frugal/internal/atomicfile"
 	"github.com/frugal-wf/frugal/internal/libtorch"
 )
@@ -131,7 +129,7 @@ func (j *job) takeCache(ctx context.Context) (release func(), err error) {
 	if err := os.MkdirAll(j.cache.Path("shim"), 0o755); err != nil {
 		return nil, fmt.Errorf("creating the cache (FRUGAL_HOME moves it): %w", err)
 	}
-	lock := flock.New(j.cache.Path("setup.lock"))
+	lock := atomicfile.NewLock(j.cache.Path("setup.lock"))
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
 		j.Log.Info("waiting for another set-up to finish")
