@@ -17,6 +17,7 @@ import (
 	"github.com/frugal-wf/frugal/frugal"
 	"github.com/frugal-wf/frugal/frugal/duplex"
 	"github.com/frugal-wf/frugal/frugal/surakav"
+	"github.com/frugal-wf/frugal/internal/atomicfile"
 	"github.com/frugal-wf/frugal/internal/settings"
 	"github.com/frugal-wf/frugal/online"
 )
@@ -171,7 +172,7 @@ func (a *app) train(ctx context.Context, flags *trainFlags) error {
 		return err
 	}
 	if flags.keepsCheckpoint() {
-		if err := os.Remove(checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := atomicfile.Remove(checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			a.log.Warn("the checkpoint is no longer needed, but could not be removed", "cause", err)
 		}
 	}

@@ -34,6 +34,16 @@ func Check(path string, replace bool) error {
 	return describe(path, err)
 }
 
+// Remove removes the file at path, and whatever a killed writer of it left behind.
+func Remove(path string) error {
+	_, release, err := stage(path)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return os.Remove(path)
+}
+
 func describe(path string, err error) error {
 	switch {
 	case err == nil:

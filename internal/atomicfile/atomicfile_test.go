@@ -136,15 +136,26 @@ func TestAReplacedFileStaysPrivateAndAReadOnlyOneStays(t *testing.T) {
 	assertOnly(t, path, "new")
 }
 
-func TestTheNextWriteClearsWhatAKilledOneLeft(t *testing.T) {
-	path, copied := filepath.Join(t.TempDir(), "out"), t.TempDir()
-	// A copy of the folder in mid-write is what a kill would leave: the same files, and no lock on them.
-	require.NoError(t, atomicfile.Write(path, false, func(io.Writer) error { return os.CopyFS(copied, os.DirFS(filepath.Dir(path))) }))
-	left, err := os.ReadDir(copied)
+func TestTheNextWriteOrRemovalClearsWhatAKilledOneLeft(t *testing.T) {
+	afterKill := func() string {
+		path, copied := filepath.Join(t.TempDir(), "out"), t.TempDir()
+		// A copy of the folder in mid-write is what a kill would leave: the same files, and no lock on them.
+		require.NoError(t, atomicfile.Write(path, false, func(io.Writer) error { return os.CopyFS(copied, os.DirFS(filepath.Dir(path))) }))
+		left, err := os.ReadDir(copied)
+		require.NoError(t, err)
+		require.NotEmpty(t, left)
+		return filepath.Join(copied, "out")
+	}
+	path := afterKill()
+	require.NoError(t, atomicfile.Write(path, false, text("whole")))
+	assertOnly(t, path, "whole")
+
+	path = afterKill()
+	require.NoError(t, os.WriteFile(path, nil, 0o666))
+	require.NoError(t, atomicfile.Remove(path))
+	left, err := os.ReadDir(filepath.Dir(path))
 	require.NoError(t, err)
-	require.NotEmpty(t, left)
-	require.NoError(t, atomicfile.Write(filepath.Join(copied, "out"), false, text("whole")))
-	assertOnly(t, filepath.Join(copied, "out"), "whole")
+	assert.Empty(t, left)
 }
 
 func TestWritersOfOneFileSpareEachOther(t *testing.T) {
