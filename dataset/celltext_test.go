@@ -125,7 +125,7 @@ func FuzzCellText(f *testing.F) {
 			return
 		}
 		require.NoError(t, first.traces.Validate())
-		second, err := parseCellText(bytes.NewReader(formatCellText(first.traces[0], true)))
+		second, err := parseCellText(bytes.NewReader(appendCellText(nil, first.traces[0], true)))
 		require.NoError(t, err)
 		second.traces[0].markDummies(second.marked)
 		require.Equal(t, first.traces, second.traces)

@@ -11,7 +11,6 @@ import (
 	"strconv"
 
 	"github.com/frugal-wf/frugal/internal/atomicfile"
-	"github.com/frugal-wf/frugal/internal/parallel"
 )
 
 // Target names a layout that is written.
@@ -139,9 +138,9 @@ func (w *writing) writeMaybenot(ctx context.Context, dir string) error {
 				return err
 			}
 		}
-		return parallel.For(ctx, len(w.set), 0, func(i int) error {
+		return writeFiles(ctx, len(w.set), func(i int, buffer []byte) (string, []byte) {
 			path := filepath.Join(staged, escapeSite(w.set[i].Site), strconv.Itoa(numbers[i])+".log")
-			return writeNewFile(path, formatMaybenot(w.set[i], w.MarkDummies))
+			return path, appendMaybenot(buffer, w.set[i], w.MarkDummies)
 		})
 	})
 }

@@ -85,10 +85,8 @@ func parseMaybenot(r io.Reader) (parsed, error) {
 	return p, err
 }
 
-// formatMaybenot writes a trace that has times, none of them negative.
-func formatMaybenot(t Trace, markDummies bool) []byte {
-	const typicalLine = 20
-	text := make([]byte, 0, typicalLine*t.Len())
+// appendMaybenot writes a trace that has times, none of them negative.
+func appendMaybenot(text []byte, t Trace, markDummies bool) []byte {
 	for i, direction := range t.Directions {
 		text = strconv.AppendInt(text, int64(math.Round(t.Times[i]*1e9)), 10)
 		if direction == Outgoing {

@@ -36,8 +36,8 @@ func WriteCellText(ctx context.Context, dir string, s Set, opts WriteOptions) er
 		return err
 	}
 	return buildFolder(dir, opts.Replace, func(staged string) error {
-		return parallel.For(ctx, len(files), 0, func(i int) error {
-			return writeNewFile(filepath.Join(staged, files[i].Name), formatCellText(files[i], opts.MarkDummies))
+		return writeFiles(ctx, len(files), func(i int, buffer []byte) (string, []byte) {
+			return filepath.Join(staged, files[i].Name), appendCellText(buffer, files[i], opts.MarkDummies)
 		})
 	})
 }
@@ -64,6 +64,17 @@ func (s Set) checkWritable() error {
 	return s.Validate()
 }
 
+// writeFiles writes n files on all cores. file returns the path of each, and its text appended to buffer.
+// The buffers are reused, or their garbage would let the heap grow to twice the set.
+func writeFiles(ctx context.Context, n int, file func(i int, buffer []byte) (path string, text []byte)) error {
+	buffers := make([][]byte, parallel.Threads(0))
+	return parallel.ForWorkers(ctx, n, len(buffers), func(worker, i int) error {
+		path, text := file(i, buffers[worker])
+		buffers[worker] = text[:0]
+		return writeNewFile(path, text)
+	})
+}
+
 // writeNewFile fails rather than overwrite, which two names that differ in case would do on some file systems.
 func writeNewFile(path string, data []byte) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -74,9 +85,7 @@ func writeNewFile(path string, data []byte) error {
 	return errors.Join(err, f.Close())
 }
 
-func formatCellText(t Trace, markDummies bool) []byte {
-	const typicalLine = 20
-	text := make([]byte, 0, typicalLine*t.Len())
+func appendCellText(text []byte, t Trace, markDummies bool) []byte {
 	var time []byte
 	for i, direction := range t.Directions {
 		value, mark := int64(direction), byte('0')
