@@ -33,7 +33,7 @@ The networks are: ` + strings.Join(attacks.Networks(), ", ") + ".",
 	addRequiredFlag(cmd, &flags.from, "from", "the checkpoint, `FILE.pth`")
 	flags.out.addFlags(cmd, "write the model to `FILE`")
 	cmd.Flags().StringArrayVar(&flags.examples, "examples", nil, "for WFlib's tf, the labelled traces at `PATH` that vote")
-	addReadFlags(cmd)
+	a.addReadFlags(cmd)
 	cmd.Flags().BoolVar(&flags.open, "open-world", false, "the last class is the unmonitored one")
 	addSettingFlags(cmd, &flags.config, "variant", "input", "input-length", "neighbours")
 	addComputeFlags(cmd, &flags.config.Compute)

@@ -63,7 +63,7 @@ retrained against it, and the result says whether it was.`,
 		},
 	}
 	addRequiredFlag(cmd, &flags.model, "model", "the `FILE` from frugal attack train")
-	addDataFlag(cmd, &flags.data)
+	a.addDataFlag(cmd, &flags.data)
 	cmd.Flags().StringVar(&flags.spec, "defense", "none", "first defend the traces with `SPEC`")
 	cmd.Flags().StringVar(&flags.logits.path, "logits", "", "write the logits to `FILE.npy`, as float32 [traces, classes]")
 	cmd.Flags().Float64Var(&flags.ratio, "base-ratio", 20, "for r-precision, the unmonitored visits per monitored one")
@@ -106,8 +106,7 @@ func (a *app) attackTest(ctx context.Context, flags attackTestFlags) error {
 	if err != nil {
 		return err
 	}
-	draw := a.draw(flags.seed, flags.compute)
-	draw.Link = flags.link
+	draw := a.draw(flags.seed, flags.compute, flags.link)
 	if fitted == "" {
 		if defense, fitted, err = defenses.Fit(ctx, defense, traces, draw); err != nil {
 			return err

@@ -41,7 +41,7 @@ Unmonitored traces in the data make it an open world.`,
 		Args:    onlyFlags,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.attackTrain(cmd.Context(), flags) },
 	}
-	addDataFlag(cmd, &flags.data)
+	a.addDataFlag(cmd, &flags.data)
 	flags.out.addFlags(cmd, "write the model to `FILE`")
 	cmd.Flags().StringArrayVar(&flags.pretraining, "pretrain", nil, "the data set at `PATH` from which tf or netclr learns its features (default: --data)")
 	cmd.Flags().StringVar(&flags.config.DefenseSpec, "defense", "", "retrain against the defence `SPEC`")

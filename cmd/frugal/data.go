@@ -16,46 +16,25 @@ func (a *app) dataCommand() *cobra.Command {
 	return commandGroup("data", "Describe, convert and split data sets", a.dataInfoCommand(), a.dataConvertCommand(), a.dataSplitCommand())
 }
 
-// readerKey finds the command's *dataset.Reader in its context, so that every load of a command obeys its flags.
-type readerKey struct{}
-
-func readerOf(ctx context.Context) dataset.Reader {
-	if reader, ok := ctx.Value(readerKey{}).(*dataset.Reader); ok {
-		return *reader
-	}
-	return dataset.Reader{}
-}
-
-func useReader(cmd *cobra.Command, reader *dataset.Reader) {
-	cmd.SetContext(context.WithValue(cmd.Context(), readerKey{}, reader))
-}
-
-// readChoice is a flag that puts its reader to use when it is given, which leaves the command's hooks to the command.
-type readChoice struct {
-	choice
-	cmd    *cobra.Command
-	reader *dataset.Reader
-}
-
-func (c readChoice) Set(text string) error {
-	useReader(c.cmd, c.reader)
-	return c.choice.Set(text)
+// addDataFlag adds the required --data, and the flags that say how it is read. Commas do not split it, since paths may contain them.
+func (a *app) addDataFlag(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringArrayVar(paths, "data", nil, "the data set at `PATH`; repeat to join sets (required)")
+	_ = cmd.MarkFlagRequired("data") // fails only for a flag that does not exist
+	a.addReadFlags(cmd)
 }
 
 // addReadFlags adds --format and --level.
-func addReadFlags(cmd *cobra.Command) *dataset.Reader {
-	reader := &dataset.Reader{Level: dataset.Cells}
-	formats, levels := namesOf(dataset.Formats()), namesOf([]dataset.Level{dataset.Cells, dataset.Packets})
-	cmd.Flags().Var(readChoice{choice{(*string)(&reader.Format), formats}, cmd, reader}, "format",
+func (a *app) addReadFlags(cmd *cobra.Command) {
+	formats := namesOf(dataset.Formats())
+	cmd.Flags().Var(choice{(*string)(&a.reader.Format), formats}, "format",
 		"read the data as `FORMAT`, whatever its content suggests: "+strings.Join(formats, ", "))
-	cmd.Flags().Var(readChoice{choice{(*string)(&reader.Level), levels}, cmd, reader}, "level", "what a capture is turned into")
-	return reader
+	addChoiceFlag(cmd, (*string)(&a.reader.Level), "level", "what a capture is turned into", string(dataset.Cells), string(dataset.Packets))
 }
 
 // addAllReadFlags also adds the rarer choices, which the other commands leave to frugal data convert.
-func addAllReadFlags(cmd *cobra.Command) {
-	reader, flags := addReadFlags(cmd), cmd.Flags()
-	cmd.PreRun = func(*cobra.Command, []string) { useReader(cmd, reader) }
+func (a *app) addAllReadFlags(cmd *cobra.Command) {
+	a.addReadFlags(cmd)
+	reader, flags := &a.reader, cmd.Flags()
 	flags.Func("guard", "read a capture's connections to `ADDRESS[:PORT]`; may be repeated (default: found by their traffic)", func(text string) error {
 		guard, err := netip.ParseAddrPort(text)
 		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
@@ -101,12 +80,7 @@ func (a *app) loadData(ctx context.Context, paths []string) (dataset.Set, error)
 
 // loadSources reads the sets and tells the user what was left out of them or guessed.
 func (a *app) loadSources(ctx context.Context, paths []string) (dataset.Set, []dataset.Source, error) {
-	set, sources, err := readerOf(ctx).Load(ctx, paths...)
-	a.logSources(sources)
-	return set, sources, err
-}
-
-func (a *app) logSources(sources []dataset.Source) {
+	set, sources, err := a.reader.Load(ctx, paths...)
 	for _, source := range sources {
 		for _, note := range source.Notes {
 			a.log.Info(source.Path + ": " + note)
@@ -116,4 +90,5 @@ func (a *app) logSources(sources []dataset.Source) {
 			a.log.Warn(source.Path+": not everything was read", "skipped", len(source.Skipped), "first", first.Name, "reason", first.Reason)
 		}
 	}
+	return set, sources, err
 }

@@ -65,7 +65,7 @@ Several inputs are joined. The result says what the layout could not hold.`,
 			return a.convert(cmd.Context(), paths[:len(paths)-1], paths[len(paths)-1], flags)
 		},
 	}
-	addAllReadFlags(cmd)
+	a.addAllReadFlags(cmd)
 	flags.add(cmd, "wflib if OUT ends in .npz, else cell-text")
 	return cmd
 }

@@ -48,7 +48,7 @@ func (a *app) dataInfoCommand() *cobra.Command {
 		Args:    needPaths(1, "the path of a data set"),
 		RunE:    func(cmd *cobra.Command, paths []string) error { return a.dataInfo(cmd.Context(), paths, flags) },
 	}
-	addAllReadFlags(cmd)
+	a.addAllReadFlags(cmd)
 	cmd.Flags().StringVar(&flags.plot.path, "plot", "", "draw a trace into `FILE`, which ends in .svg, .png or .pdf")
 	cmd.Flags().StringVar(&flags.trace, "trace", "", "the `NAME` of the trace to draw, or of its site (default: the first that did not fail)")
 	addForceFlag(cmd, &flags.plot.force)
@@ -68,7 +68,7 @@ func (a *app) dataInfo(ctx context.Context, paths []string, flags dataInfoFlags)
 	} else if flags.trace != "" {
 		return errors.New("--trace chooses what --plot draws; give both")
 	}
-	description, err := readerOf(ctx).Describe(ctx, paths...)
+	description, err := a.reader.Describe(ctx, paths...)
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ The result depends on the seed and the traces alone.`,
 		Args:    needPaths(1, "the path of a data set"),
 		RunE:    func(cmd *cobra.Command, paths []string) error { return a.split(cmd.Context(), paths, flags) },
 	}
-	addAllReadFlags(cmd)
+	a.addAllReadFlags(cmd)
 	addRequiredFlag(cmd, &flags.out, "out", "write the parts into `DIR`")
 	cmd.Flags().Float64Var(&flags.valid, "valid", 0.1, "the `SHARE` of the validation set")
 	cmd.Flags().Float64Var(&flags.test, "test", 0.1, "the `SHARE` of the test set")

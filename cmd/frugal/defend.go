@@ -45,7 +45,7 @@ Delays are far too low unless --propagate passes them on, as a real page load do
 		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.defend(cmd.Context(), flags) },
 	}
-	addDataFlag(cmd, &flags.data)
+	a.addDataFlag(cmd, &flags.data)
 	addRequiredFlag(cmd, &flags.spec, "defense", "the defence's `SPEC`")
 	addRequiredFlag(cmd, &flags.out, "out", "write the traces into `DIR`")
 	cmd.Flags().BoolVar(&flags.write.MarkDummies, "mark-dummies", false, "add a third column: 1 for a dummy, 0 for a real cell")
@@ -58,16 +58,20 @@ Delays are far too low unless --propagate passes them on, as a real page load do
 }
 
 // draw returns the pass that the flags describe, with its progress on standard error.
-func (a *app) draw(seed uint64, compute frugal.Compute) defenses.Draw {
-	cells := a.console.progress("defending, cells")
-	return defenses.Draw{Seed: seed, Threads: compute.Threads, Progress: func(done, total int) { cells.update(int64(done), int64(total), "") }}
+func (a *app) draw(seed uint64, compute frugal.Compute, link defenses.Link) defenses.Draw {
+	return defenses.Draw{Seed: seed, Link: link, Threads: compute.Threads, Progress: a.console.progress("defending, cells").count}
+}
+
+// checkOut refuses, before any long work, a folder that could not be written or that holds an input.
+func (f defendFlags) checkOut() error {
+	if err := checkSparesInputs(f.out, slices.Concat(f.data, f.fitOn)); err != nil {
+		return err
+	}
+	return dataset.CheckOutputDir(f.out, f.write.Replace)
 }
 
 func (a *app) defend(ctx context.Context, flags defendFlags) error {
-	if err := checkSparesInputs(flags.out, slices.Concat(flags.data, flags.fitOn)); err != nil {
-		return err
-	}
-	if err := dataset.CheckOutputDir(flags.out, flags.write.Replace); err != nil {
+	if err := flags.checkOut(); err != nil {
 		return err
 	}
 	defense, err := a.catalogue(flags.compute).Open(flags.spec)
@@ -84,8 +88,7 @@ func (a *app) defend(ctx context.Context, flags defendFlags) error {
 			return err
 		}
 	}
-	draw := a.draw(flags.seed, flags.compute)
-	draw.Link = flags.link
+	draw := a.draw(flags.seed, flags.compute, flags.link)
 	defense, fitted, err := defenses.Fit(ctx, defense, training, draw)
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ highest leak. With --features, it measures your own features. Too few traces ove
 	set.StringVar(&flags.against, "against", "", "a second such `FILE.npz`, with other traces of the same sites")
 	set.StringArrayVar(&flags.data, "data", nil, "the data set at `PATH`; repeat to join sets")
 	set.StringVar(&flags.spec, "defense", "none", "first defend the traces with `SPEC`")
-	addReadFlags(cmd)
+	a.addReadFlags(cmd)
 	addLinkFlags(cmd, &flags.link)
 	addChoiceFlag(cmd, &flags.method, "method", "the estimator; wefde also ranks the features that leak", methodDeepSE, methodWFES, methodWeFDE)
 	set.StringSliceVar(&flags.embeddings, "embedding", nil, "the attacks whose embeddings are learned, as `NAME,...`, such as df or df:times (default aligned,kfp)")
@@ -114,10 +114,9 @@ func (a *app) estimatorOptions(flags estimateFlags) (estimator.Options, error) {
 	} else if err != nil {
 		return estimator.Options{}, err
 	}
-	progress := a.console.progress("estimating")
 	return estimator.Options{
 		Distance: estimator.Distance(flags.distance), BaseRate: flags.baseRate, Seed: flags.seed, Threads: flags.compute.Threads,
-		Product: product, Progress: func(done, total int) { progress.update(int64(done), int64(total), "") },
+		Product: product, Progress: a.console.progress("estimating").count,
 	}, nil
 }
 

@@ -33,8 +33,7 @@ func (a *app) estimateTraces(ctx context.Context, flags estimateFlags) error {
 		return err
 	}
 	a.warnOfLeftOut(left)
-	draw := a.draw(flags.seed, flags.compute)
-	draw.Link = flags.link
+	draw := a.draw(flags.seed, flags.compute, flags.link)
 	traces, applied, err := deep.Defend(ctx, defense, traces, draw)
 	if err != nil {
 		return err
@@ -74,7 +73,7 @@ func (a *app) estimateDeep(ctx context.Context, flags estimateFlags, traces data
 			if p.Epoch.Number == 0 {
 				a.log.Info(fmt.Sprintf("fold %d of %d: training %s on %.0f %% of its traces", p.Fold, p.Folds, p.Embedding, 100*p.Share))
 			}
-			training.update(int64(100*p.Done), 100, "")
+			training.share(p.Done)
 		},
 	})
 	if err != nil {

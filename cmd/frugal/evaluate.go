@@ -47,7 +47,7 @@ Finished jobs stay in DIR/jobs: the same command resumes, and one more defence r
 	}
 	set := cmd.Flags()
 	set.SortFlags = false
-	addDataFlag(cmd, &flags.data)
+	a.addDataFlag(cmd, &flags.data)
 	set.StringArrayVar(&flags.test, "test", nil, "test on the data set at `PATH` (default: a fifth of --data)")
 	set.StringArrayVar(&cfg.Defenses, "defense", nil, "a defence's `SPEC`; repeat for more (required)")
 	_ = cmd.MarkFlagRequired("defense") // fails only for a flag that does not exist
@@ -139,8 +139,7 @@ func (a *app) evaluate(ctx context.Context, flags evaluateFlags, command []strin
 			return err
 		}
 	}
-	training := a.console.progress("training")
-	cfg.Progress = func(done float64) { training.update(int64(100*done), 100, "") }
+	cfg.Progress = a.console.progress("training").share
 	plan, err := evaluate.NewPlan(ctx, *cfg)
 	if err != nil {
 		return err

@@ -19,13 +19,6 @@ const (
 	threadsFlag = "threads"
 )
 
-// addDataFlag adds the required --data, and the flags that say how it is read. Commas do not split it, since paths may contain them.
-func addDataFlag(cmd *cobra.Command, paths *[]string) {
-	cmd.Flags().StringArrayVar(paths, "data", nil, "the data set at `PATH`; repeat to join sets (required)")
-	_ = cmd.MarkFlagRequired("data") // fails only for a flag that does not exist
-	addReadFlags(cmd)
-}
-
 func addRequiredFlag(cmd *cobra.Command, value *string, name, usage string) {
 	cmd.Flags().StringVar(value, name, "", usage+" (required)")
 	_ = cmd.MarkFlagRequired(name)

@@ -36,7 +36,7 @@ func TestProgressInALogFile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var stderr strings.Builder
 		steps := newConsole(&stderr).progress("steps")
-		for done := int64(75); done <= 100; done++ { // resumed at 75
+		for done := 75; done <= 100; done++ { // resumed at 75
 			steps.update(done, 100, "loss 2")
 			time.Sleep(time.Second)
 		}
@@ -49,7 +49,7 @@ func TestProgressOnATerminal(t *testing.T) {
 		var stderr strings.Builder
 		terminal := &console{out: &stderr, columns: func() int { return 15 }}
 		steps := terminal.progress("steps")
-		for done := range int64(5) {
+		for done := range 5 {
 			steps.update(done, -1, "cut to the width")
 			time.Sleep(terminalInterval / 2)
 		}

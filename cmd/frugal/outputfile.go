@@ -1,7 +1,6 @@
 package main
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -27,18 +26,4 @@ func (o *outputFile) check(inputs ...[]string) error {
 		return err
 	}
 	return atomicfile.Check(o.path, o.force)
-}
-
-// samePath reports whether two paths, which need not exist, lead to one place.
-func samePath(a, b string) bool { return resolved(a) == resolved(b) }
-
-// resolved follows the links in as much of a path as exists.
-func resolved(path string) string {
-	if whole, err := realPath(path); err == nil {
-		return whole
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolved(parent), filepath.Base(path))
-	}
-	return path
 }

@@ -58,3 +58,17 @@ func realPath(path string) (string, error) {
 	}
 	return filepath.EvalSymlinks(absolute)
 }
+
+// samePath reports whether two paths, which need not exist, lead to one place.
+func samePath(a, b string) bool { return resolved(a) == resolved(b) }
+
+// resolved follows the links in as much of a path as exists.
+func resolved(path string) string {
+	if whole, err := realPath(path); err == nil {
+		return whole
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolved(parent), filepath.Base(path))
+	}
+	return path
+}

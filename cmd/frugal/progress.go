@@ -20,7 +20,7 @@ type progress struct {
 
 	mu        sync.Mutex
 	started   time.Time
-	firstDone int64 // a resumed task does not start at 0
+	firstDone int // a resumed task does not start at 0
 	lastShown time.Time
 }
 
@@ -28,7 +28,7 @@ func (c *console) progress(task string) *progress { return &progress{console: c,
 
 // update reports that done of total units are finished, and is cheap enough to call for each.
 // The total is 0 or less if unknown. The detail, such as a loss, may be empty.
-func (p *progress) update(done, total int64, detail string) {
+func (p *progress) update(done, total int, detail string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
@@ -48,7 +48,13 @@ func (p *progress) update(done, total int64, detail string) {
 	}
 }
 
-func (p *progress) describe(done, total int64, detail string, elapsed time.Duration) string {
+// count is update without a detail, in the form that the library's callbacks have.
+func (p *progress) count(done, total int) { p.update(done, total, "") }
+
+// share reports the fraction that is finished.
+func (p *progress) share(done float64) { p.count(int(100*done), 100) }
+
+func (p *progress) describe(done, total int, detail string, elapsed time.Duration) string {
 	line := fmt.Sprintf("%s: %d", p.task, done)
 	if total > 0 {
 		line += fmt.Sprintf(" of %d (%d %%)", total, 100*done/total)

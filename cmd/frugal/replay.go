@@ -43,7 +43,7 @@ The defence must be a live one.`,
 		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.replay(cmd.Context(), flags) },
 	}
-	addDataFlag(cmd, &flags.data)
+	a.addDataFlag(cmd, &flags.data)
 	addRequiredFlag(cmd, &flags.spec, "defense", "the live defence's `SPEC`")
 	addRequiredFlag(cmd, &flags.out, "out", "write the traces into `DIR`")
 	cmd.Flags().BoolVar(&flags.write.MarkDummies, "mark-dummies", false, "add a third column: 1 for a frame without data, else 0")
@@ -57,10 +57,7 @@ The defence must be a live one.`,
 }
 
 func (a *app) replay(ctx context.Context, flags replayFlags) error {
-	if err := checkSparesInputs(flags.out, flags.data); err != nil {
-		return err
-	}
-	if err := dataset.CheckOutputDir(flags.out, flags.write.Replace); err != nil {
+	if err := flags.checkOut(); err != nil {
 		return err
 	}
 	defense, err := transport.Open(a.catalogue(frugal.Compute{}), flags.spec)
@@ -77,8 +74,7 @@ func (a *app) replay(ctx context.Context, flags replayFlags) error {
 	if err != nil {
 		return err
 	}
-	cells := a.console.progress("replaying, cells")
-	draw.Progress = func(done, total int) { cells.update(int64(done), int64(total), "") }
+	draw.Progress = a.console.progress("replaying, cells").count
 	played, err := replay.Run(ctx, defense, traces, draw, flags.Config)
 	if err != nil {
 		return err

@@ -27,6 +27,8 @@ type app struct {
 	console *console
 	log     *slog.Logger
 	json    bool
+	// reader holds the flags that every load of the command obeys.
+	reader dataset.Reader
 }
 
 // run carries out one command line and returns its exit status.

@@ -45,6 +45,6 @@ func (a *app) setUp(ctx context.Context, options setup.Options) (setup.Result, e
 	const megabyte = 1_000_000
 	download := a.console.progress("megabytes downloaded")
 	options.Log = a.log
-	options.Progress = func(done, total int64) { download.update(done/megabyte, total/megabyte, "") }
+	options.Progress = func(done, total int64) { download.count(int(done/megabyte), int(total/megabyte)) }
 	return setup.Run(ctx, options)
 }

@@ -68,7 +68,7 @@ Ctrl-C. The same command resumes it.`,
 		},
 	}
 	cmd.Flags().SortFlags = false
-	addDataFlag(cmd, &flags.data)
+	a.addDataFlag(cmd, &flags.data)
 	flags.out.addFlags(cmd, "write the defence to `FILE`")
 	addChoiceFlag(cmd, &flags.defense, "defense", "the defence to train", frugal.FileKind, online.FrugalKind, online.PaletteKind, online.SurakavKind, online.DuplexKind)
 	addSettingFlags(cmd, &flags.config, "overhead")
@@ -137,6 +137,23 @@ func (flags *trainFlags) checkOwners(cmd *cobra.Command) error {
 	})
 	return errors.Join(errs...)
 }
+
+// trained is a defence that has yet to be saved, and what there is to say about it.
+type trained struct {
+	defense interface {
+		Save(path string, replace bool) error
+	}
+	result any
+	text   table
+}
+
+// output is the part of the result that all defences share.
+type output struct {
+	Defense string `json:"defense"`
+	Out     string `json:"out"`
+}
+
+func (flags *trainFlags) output() output { return output{flags.defense, flags.out.path} }
 
 func (a *app) train(ctx context.Context, flags *trainFlags) error {
 	checkpoint := cmp.Or(flags.config.Checkpoint, flags.out.path+".checkpoint")

@@ -49,7 +49,7 @@ func (a *app) watched(cfg frugal.Config) frugal.Config {
 		"encoder":    a.console.progress("encoder, epochs"),
 		"policy":     a.console.progress("policy, dummy cells"),
 	}
-	cfg.Progress = func(p frugal.Progress) { phases[p.Phase].update(int64(p.Done), int64(p.Total), "") }
+	cfg.Progress = func(p frugal.Progress) { phases[p.Phase].count(p.Done, p.Total) }
 	cfg.Logger = a.log
 	return cfg
 }

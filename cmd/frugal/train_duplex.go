@@ -14,7 +14,7 @@ func (a *app) trainDuplex(ctx context.Context, flags *trainFlags, traces dataset
 	cfg.Overhead, cfg.Seed, cfg.Compute = flags.config.Overhead, flags.config.Seed, flags.config.Compute
 	cfg.Checkpoint, cfg.CheckpointEvery = flags.config.Checkpoint, flags.config.CheckpointEvery
 	cfg.Progress = func(p duplex.Progress) {
-		updates.update(int64(p.Done), int64(p.Total), fmt.Sprintf("classifier %s, bandwidth %s, delay %s",
+		updates.update(p.Done, p.Total, fmt.Sprintf("classifier %s, bandwidth %s, delay %s",
 			percent(p.Accuracy), percent(p.Costs.BandwidthOverhead), seconds(p.Costs.MeanDelaySeconds)))
 	}
 	defense, report, err := duplex.Train(ctx, traces, cfg)

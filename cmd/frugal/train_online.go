@@ -6,27 +6,11 @@ import (
 	"strconv"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/frugal"
 	"github.com/frugal-wf/frugal/frugal/surakav"
 	"github.com/frugal-wf/frugal/online"
 )
-
-// trained is a defence that has yet to be saved, and what there is to say about it.
-type trained struct {
-	defense interface {
-		Save(path string, replace bool) error
-	}
-	result any
-	text   table
-}
-
-// output is the part of the result that all defences share.
-type output struct {
-	Defense string `json:"defense"`
-	Out     string `json:"out"`
-}
-
-func (flags *trainFlags) output() output { return output{flags.defense, flags.out.path} }
 
 func (a *app) trainFrugalOnline(ctx context.Context, flags *trainFlags, traces dataset.Set) (trained, error) {
 	var (
@@ -42,7 +26,7 @@ func (a *app) trainFrugalOnline(ctx context.Context, flags *trainFlags, traces d
 	if err != nil {
 		return trained{}, err
 	}
-	defense, err := online.BuildFrugal(ctx, agent, traces, a.draw(flags.config.Seed, flags.config.Compute))
+	defense, err := online.BuildFrugal(ctx, agent, traces, a.draw(flags.config.Seed, flags.config.Compute, defenses.Link{}))
 	if err != nil {
 		return trained{}, err
 	}
@@ -76,7 +60,7 @@ func (a *app) trainPalette(ctx context.Context, flags *trainFlags, traces datase
 		return trained{}, err
 	}
 	if overhead := flags.config.Overhead; overhead > 0 {
-		if defense, err = defense.Fit(ctx, overhead, traces, a.draw(flags.config.Seed, flags.config.Compute)); err != nil {
+		if defense, err = defense.Fit(ctx, overhead, traces, a.draw(flags.config.Seed, flags.config.Compute, defenses.Link{})); err != nil {
 			return trained{}, err
 		}
 	}
@@ -97,9 +81,8 @@ func (a *app) trainPalette(ctx context.Context, flags *trainFlags, traces datase
 }
 
 func (a *app) trainSurakav(ctx context.Context, flags *trainFlags, traces dataset.Set) (trained, error) {
-	cfg, steps := flags.surakav, a.console.progress("generator, steps")
-	cfg.Seed, cfg.Compute = flags.config.Seed, flags.config.Compute
-	cfg.Progress = func(done, total int) { steps.update(int64(done), int64(total), "") }
+	cfg := flags.surakav
+	cfg.Seed, cfg.Compute, cfg.Progress = flags.config.Seed, flags.config.Compute, a.console.progress("generator, steps").count
 	defense, report, err := surakav.Train(ctx, traces, cfg)
 	if err != nil {
 		return trained{}, err
@@ -108,7 +91,7 @@ func (a *app) trainSurakav(ctx context.Context, flags *trainFlags, traces datase
 		a.log.Warn("the generator did not learn: its loads are unlike the real ones; give it more --generator-steps")
 	}
 	if overhead := flags.config.Overhead; overhead > 0 {
-		fitted, err := defense.Fit(ctx, overhead, traces, a.draw(flags.config.Seed, flags.config.Compute))
+		fitted, err := defense.Fit(ctx, overhead, traces, a.draw(flags.config.Seed, flags.config.Compute, defenses.Link{}))
 		if err != nil {
 			// The generator took minutes, and is good for any overhead within reach. It must not pass for what was asked.
 			return trained{}, keepUnfitted(defense, flags.out.path+".unfitted", err)
