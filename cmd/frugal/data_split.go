@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -55,9 +54,6 @@ func (f splitFlags) shares() []float64 { return []float64{1 - f.valid - f.test, 
 
 // paths returns where each part goes, or "" if it has no share.
 func (f splitFlags) paths(inputs []string) ([]string, error) {
-	if f.out == "" {
-		return nil, errors.New("no output folder was given")
-	}
 	if !(f.valid >= 0 && f.test >= 0 && f.valid+f.test > 0 && f.valid+f.test < 1) {
 		return nil, fmt.Errorf("--valid %v and --test %v must be fractions that sum to more than 0 and less than 1", f.valid, f.test)
 	}

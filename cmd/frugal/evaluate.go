@@ -80,11 +80,7 @@ func repeating(cmd *cobra.Command) []string {
 		if slices.Contains([]string{"shard", "dry-run", "json", "verbose", forceFlag}, flag.Name) {
 			return
 		}
-		values := []string{flag.Value.String()}
-		if list, isList := flag.Value.(pflag.SliceValue); isList {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
+		for _, value := range valuesOf(flag) {
 			if flag.NoOptDefVal == "" {
 				words = append(words, "--"+flag.Name, value)
 			} else if value == flag.NoOptDefVal {
@@ -120,9 +116,6 @@ func (flags evaluateFlags) checkOut() error {
 
 func (a *app) evaluate(ctx context.Context, flags evaluateFlags, command []string) (err error) {
 	cfg := &flags.config
-	if flags.out == "" {
-		return errors.New("--out is empty")
-	}
 	cfg.Dir, cfg.Catalogue, cfg.Logger = filepath.Join(flags.out, "jobs"), new(a.catalogue(cfg.Compute)), a.log
 	if err := flags.checkOut(); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/frugal-wf/frugal/frugal"
 	"github.com/frugal-wf/frugal/internal/settings"
@@ -34,6 +35,24 @@ func addForceFlag(cmd *cobra.Command, force *bool) {
 
 func addThreadsFlag(cmd *cobra.Command, threads *int) {
 	cmd.Flags().Var((*threadCount)(threads), threadsFlag, "use at most `N` cores (default all)")
+}
+
+// refuseEmptyFlags catches a script's unset variable. Taken for no flag, it could leave an attacker without retraining.
+func refuseEmptyFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if strings.HasPrefix(flag.Value.Type(), "string") && slices.Contains(valuesOf(flag), "") {
+			err = fmt.Errorf("--%s is empty", flag.Name)
+		}
+	})
+	return err
+}
+
+// valuesOf returns a flag's value, or those of one that is repeated.
+func valuesOf(flag *pflag.Flag) []string {
+	if list, isList := flag.Value.(pflag.SliceValue); isList {
+		return list.GetSlice()
+	}
+	return []string{flag.Value.String()}
 }
 
 // limitCores makes --threads bind Go's own work too, such as reading data.

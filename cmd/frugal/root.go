@@ -41,6 +41,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCobrasCommands(root)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitOK
@@ -76,33 +77,56 @@ func (a *app) rootCommand() *cobra.Command {
 	var verbose bool
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	root.PersistentFlags().BoolVarP(&verbose, "verbose", "v", false, "log details too")
-	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		a.log = newLogger(a.console, verbose)
 		limitCores(cmd)
+		return refuseEmptyFlags(cmd)
 	}
 	return root
 }
 
-// commandGroup returns a command that only holds others. Left to itself, cobra answers an unknown one with help and success.
-func commandGroup(name, summary string, commands ...*cobra.Command) *cobra.Command {
-	group := &cobra.Command{
-		Use:   name,
-		Short: summary,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
+// addCobrasCommands adds completion and help, and has them refuse unknown names too. It must follow SetOut.
+func addCobrasCommands(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "completion":
+			makeGroup(cmd)
+		case "help":
+			cmd.Args = func(_ *cobra.Command, names []string) error {
+				topic, rest, err := root.Find(names)
+				if err != nil || !topic.HasSubCommands() {
+					return err
+				}
+				return topic.ValidateArgs(rest)
 			}
-			var names []string
-			for _, known := range commands {
-				names = append(names, known.Name())
-			}
-			return fmt.Errorf("unknown command %q (%s has: %s)", args[0], cmd.CommandPath(), strings.Join(names, ", "))
-		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		}
 	}
-	group.Flags().SetInterspersed(false) // the flags after a mistyped command are not the mistake
+}
+
+// commandGroup returns a command that only holds others.
+func commandGroup(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{Use: name, Short: summary}
 	group.AddCommand(commands...)
+	makeGroup(group)
 	return group
+}
+
+// makeGroup has a group refuse a command that it lacks. Left to itself, cobra answers with help and success.
+func makeGroup(group *cobra.Command) {
+	group.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		var names []string
+		for _, known := range group.Commands() {
+			names = append(names, known.Name())
+		}
+		return fmt.Errorf("unknown command %q (%s has: %s)", args[0], group.CommandPath(), strings.Join(names, ", "))
+	}
+	group.RunE = func(*cobra.Command, []string) error { return group.Help() }
+	group.Flags().SetInterspersed(false) // the flags after a mistyped command are not the mistake
 }
 
 // onlyFlags is the Args of a command that takes no other arguments.

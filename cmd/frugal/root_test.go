@@ -15,12 +15,17 @@ func TestHelpListsTheCommands(t *testing.T) {
 	for _, args := range [][]string{nil, {"--help"}, {"help"}} {
 		assert.Contains(t, succeed(t, args...), "Write defended traces")
 	}
+	assert.Contains(t, succeed(t, "help", "data", "split"), "--valid")
 }
 
 func TestMistakesGetOneLine(t *testing.T) {
 	for line, want := range map[string]string{
-		"defnd --data x":          `unknown command "defnd" (frugal has: setup, `,
-		"data inf x":              `unknown command "inf" (frugal data has: info`,
+		"defnd --data x":          `unknown command "defnd" (frugal has: attack, `,
+		"data inf x":              `unknown command "inf" (frugal data has: convert, info, split)`,
+		"completion nonsense":     `unknown command "nonsense" (frugal completion has: bash, `,
+		"help data inf":           `unknown command "inf" (frugal data has: `,
+		"attack train --defense=": "--defense is empty",
+		"defend --data x --data=": "--data is empty",
 		"--frobnicate":            "unknown flag: --frobnicate",
 		"data info":               "give the path of a data set (see frugal data info --help)",
 		"defend --colour":         "unknown flag: --colour (see frugal defend --help)",

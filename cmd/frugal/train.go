@@ -122,8 +122,6 @@ func (flags *trainFlags) checkOwners(cmd *cobra.Command) error {
 	var errs []error
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch owner := cmp.Or(flags.owners[flag.Name], flags.defense); {
-		case flag.Name == "agent" && flags.agent == "":
-			errs = append(errs, errors.New("--agent is empty"))
 		case slices.Contains([]string{"slot-share", "delta"}, flag.Name) && owner == flags.defense && cmd.Flags().Changed("overhead"):
 			errs = append(errs, fmt.Errorf("--overhead sets --%s, so give only one of them", flag.Name))
 		case strings.HasPrefix(flag.Name, "checkpoint") && !flags.keepsCheckpoint():
