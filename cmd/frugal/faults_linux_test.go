@@ -36,6 +36,7 @@ var longCommands = map[string]string{
 	"train":        "train --data DATA --out out --force --checkpoint-every 1ms " + tinyAgent,
 	"palette":      "train --data DATA --out out --force --defense palette --set-size 2",
 	"surakav":      "train --data DATA --out out --force --defense surakav --generator-width 8 --generator-steps 20",
+	"duplex":       "train --data DATA --out out --force --checkpoint-every 1ms --defense duplex --policy-updates 2 --policy-width 4",
 	"attack-train": "attack train --data DATA --out out --force --attack awf --input-length 500 --epochs 2",
 	"estimate":     "estimate --data DATA --work out --embedding kfp --no-curve",
 	"evaluate":     "evaluate --data DATA --out out --defense front:n=100 --attack kfp:trees=10",

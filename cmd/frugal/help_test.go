@@ -1,8 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,6 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/frugal-wf/frugal/attacks"
+	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/jobs"
 )
 
 // leafCommands returns the commands that do something.
@@ -47,6 +52,36 @@ func TestDefendHelpHasEveryKey(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Giving a key its stated default must change nothing, and giving it half of that must.
+func TestDefendHelpStatesTheTrueDefaults(t *testing.T) {
+	catalogue := new(app).catalogue(attacks.Compute{})
+	traces := dataset.Synthetic(dataset.SyntheticConfig{Sites: 2, Visits: 2, MeanCells: 3000})
+	defend := func(spec string) string {
+		defense, err := catalogue.Open(spec)
+		require.NoError(t, err)
+		defended, err := defense.Defend(t.Context(), traces, defenses.Draw{})
+		require.NoError(t, err)
+		return jobs.Digest(defended)
+	}
+	entries, defaults := regexp.MustCompile(`(?m)^  (\w[\w-]*).*(\n   .*)*`), regexp.MustCompile(`(\w+(?:, \w+)*)\*?: [^:(]*\(([^)]*)\)`)
+	checked := 0
+	for _, entry := range entries.FindAllStringSubmatch(keysHelp, -1) {
+		for _, match := range defaults.FindAllStringSubmatch(entry[0], -1) {
+			name, keys := entry[1], strings.Split(match[1], ", ")
+			want := defend(name)
+			for i, stated := range strings.Split(match[2], ", ") {
+				value, err := strconv.ParseFloat(stated, 64)
+				require.NoError(t, err)
+				spec := name + ":" + keys[i] + "="
+				assert.Equal(t, want, defend(spec+stated), spec+stated)
+				assert.NotEqual(t, want, defend(fmt.Sprint(spec, value/2)), "these traces do not show what %s does", spec)
+			}
+			checked++
+		}
+	}
+	assert.Equal(t, strings.Count(keysHelp, "("), checked, "a default is written in a form that this test does not read")
 }
 
 func TestCompletion(t *testing.T) {
