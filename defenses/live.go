@@ -73,8 +73,8 @@ type Event struct {
 	Note uint32
 	// Waiting is the number of real cells in this end's queue, a newly queued one included.
 	Waiting int
-	// Now is the seconds since this end's Start. It never decreases. At a Timer it is at least the time asked for;
-	// on a real clock it is a little more, so a schedule should count from the time asked for.
+	// Now is the seconds since this end's Start. It never decreases. At a Timer it is the time asked for, unless
+	// that had already passed, even if a real clock wakes the machine late.
 	Now float64
 }
 

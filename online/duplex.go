@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 
 	"github.com/frugal-wf/frugal/dataset"
@@ -22,20 +21,11 @@ type DuplexRules struct {
 	Follow  *float64 `json:"follow" default:"0.08" range:"0,1" help:"cells that the client sends for each that it receives, on top of its own rate"`
 }
 
-// Pacing checks the rules, and returns them in the form in which package frugal/duplex rolls them out.
-func (r DuplexRules) Pacing() (pacing.Rules, error) {
-	if err := settings.Resolve(&r); err != nil {
+func (r *DuplexRules) resolve() (pacing.Rules, error) {
+	if err := settings.Resolve(r); err != nil {
 		return pacing.Rules{}, err
 	}
-	const rounding = 1e-9
-	rules := pacing.Rules{EpochSlots: int(math.Round(r.Epoch / pacing.SlotSeconds)), WaitEpochs: int(*r.MaxWait/r.Epoch + rounding), Follow: *r.Follow}
-	switch {
-	case math.Abs(rules.EpochSeconds()-r.Epoch) > rounding:
-		return rules, fmt.Errorf("epoch: %v is not a multiple of %v seconds", r.Epoch, pacing.SlotSeconds)
-	case *r.MaxWait > 0 && rules.WaitEpochs < 2:
-		return rules, fmt.Errorf("max-wait: %v is less than two epochs of %v seconds; only 0 may be", *r.MaxWait, r.Epoch)
-	}
-	return rules, nil
+	return pacing.NewRules(r.Epoch, *r.MaxWait, *r.Follow)
 }
 
 // DuplexPolicy is a network for each end, with ReLU after each layer but the last. Package frugal/duplex trains one.
@@ -56,13 +46,12 @@ type Duplex struct {
 
 // NewDuplex makes the defence of a policy, which it keeps.
 func NewDuplex(policy DuplexPolicy) (*Duplex, error) {
-	rules, err := policy.Pacing()
+	rules, err := policy.resolve()
 	err = errors.Join(err, checkPolicyNetwork("client", policy.Client), checkPolicyNetwork("bridge", policy.Bridge))
 	if err != nil {
 		return nil, err
 	}
-	d := &Duplex{policy, rules}
-	return d, settings.Resolve(&d.policy.DuplexRules)
+	return &Duplex{policy, rules}, nil
 }
 
 func checkPolicyNetwork(end string, layers []Layer) error {
@@ -111,14 +100,10 @@ type chooser func(p *pacing.Pacer) int
 func chooseBy(network []Layer, rng *rand.Rand) chooser {
 	scratch := scratchFor(network)
 	return func(p *pacing.Pacer) int {
-		x, rest, floor := scratch[:pacing.Features], scratch[pacing.Features:], float32(math.Inf(-1))
-		p.Observe(x)
-		for _, l := range network {
-			y := rest[:len(l.Bias)]
-			l.apply(y, x, floor)
-			x, rest, floor = y, rest[len(y):], 0
-		}
-		choice := p.Weigh(x)
+		p.Observe(scratch[:pacing.Features])
+		x, outputs, floor := applyHidden(network, scratch)
+		network[len(network)-1].apply(outputs, x, floor)
+		choice := p.Weigh(outputs)
 		return choice.Draw(rng.Float32())
 	}
 }

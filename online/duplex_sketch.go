@@ -13,7 +13,7 @@ func buildSketch(p *defenses.Params) (defenses.Defense, error) {
 	gain := p.FloatIn("gain", 1, 0.1, 10)
 	p.Knob("gain")
 	noise, idle := p.FloatIn("noise", 0.3, 0, 2), p.FloatIn("idle", 4, 1, pacing.IdleLimit)
-	rules, err := DuplexRules{Follow: new(1.0 / 9)}.Pacing()
+	rules, err := (&DuplexRules{Follow: new(1.0 / 9)}).resolve()
 	client := func(_ string, rng *rand.Rand) defenses.Machine {
 		return newPacedEnd(rules, true, func(p *pacing.Pacer) int {
 			if p.Waiting() == 0 && !p.Hears() {

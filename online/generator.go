@@ -86,29 +86,24 @@ func (g *Generator) Loads(classes []int64, rng *rand.Rand) ([][]Exchange, error)
 
 // generate appends a load of the class to load. It has at least one exchange, and no empty burst.
 func (g *Generator) generate(load []Exchange, class int, scratch []float32, rng *rand.Rand) []Exchange {
-	x, rest := scratch[:g.Layers[0].inputs()], scratch[g.Layers[0].inputs():]
 	for i := range g.Noise {
-		x[i] = float32(rng.NormFloat64())
+		scratch[i] = float32(rng.NormFloat64())
 	}
-	clear(x[g.Noise:])
-	x[g.Noise+class] = 1
+	clear(scratch[g.Noise:][:g.classes()])
+	scratch[g.Noise+class] = 1
 
-	floor, last := float32(math.Inf(-1)), len(g.Layers)-1
-	for _, l := range g.Layers[:last] {
-		y := rest[:len(l.Bias)]
-		l.apply(y, x, floor)
-		x, rest, floor = y, rest[len(y):], 0
-	}
+	x, logits, floor := applyHidden(g.Layers, scratch)
+	last := g.Layers[len(g.Layers)-1]
 	// The first value says how many of the others are worth working out.
-	g.Layers[last].apply(rest[:1], x, floor)
-	exchanges := wholeUpTo(sigmoid(float64(rest[0]))*float64(g.Scale.Exchanges), g.Scale.Exchanges)
-	g.Layers[last].apply(rest[:1+2*exchanges], x, floor)
+	last.apply(logits[:1], x, floor)
+	exchanges := wholeUpTo(sigmoid(float64(logits[0]))*float64(g.Scale.Exchanges), g.Scale.Exchanges)
+	last.apply(logits[:1+2*exchanges], x, floor)
 
 	size := func(logit float32, largest int) int {
 		return wholeUpTo(math.Expm1(sigmoid(float64(logit))*math.Log1p(float64(largest))), largest)
 	}
 	for i := range exchanges {
-		load = append(load, Exchange{size(rest[1+2*i], g.Scale.Largest.Out), size(rest[2+2*i], g.Scale.Largest.In)})
+		load = append(load, Exchange{size(logits[1+2*i], g.Scale.Largest.Out), size(logits[2+2*i], g.Scale.Largest.In)})
 	}
 	return load
 }

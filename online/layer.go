@@ -2,6 +2,7 @@ package online
 
 import (
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/blas/blas32"
 
@@ -22,6 +23,18 @@ func (l Layer) apply(y, x []float32, floor float32) {
 			blas32.Axpy(value, vector(l.Weights[i*len(l.Bias):]), vector(y))
 		}
 	}
+}
+
+// applyHidden runs all layers but the last on the input at the start of scratch, which is from [scratchFor].
+// It returns what to apply the last one to.
+func applyHidden(layers []Layer, scratch []float32) (x, y []float32, floor float32) {
+	x, y, floor = scratch[:layers[0].inputs()], scratch[layers[0].inputs():], float32(math.Inf(-1))
+	for _, l := range layers[:len(layers)-1] {
+		outputs := y[:len(l.Bias)]
+		l.apply(outputs, x, floor)
+		x, y, floor = outputs, y[len(outputs):], 0
+	}
+	return x, y, floor
 }
 
 // checkLayers returns the number of inputs of a network that must have so many outputs.

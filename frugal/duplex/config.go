@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/frugal-wf/frugal/attacks"
+	"github.com/frugal-wf/frugal/internal/pacing"
 	"github.com/frugal-wf/frugal/internal/settings"
 	"github.com/frugal-wf/frugal/online"
 )
@@ -51,6 +52,11 @@ func (cfg *Config) Resolve() error {
 	if (*cfg.Delay == 0) != (*cfg.Rules.MaxWait == 0) {
 		return errors.New("delay and max-wait must both be 0, or neither; to delay no cell, give only delay")
 	}
-	_, err := cfg.Rules.Pacing()
+	_, err := cfg.pacing()
 	return err
+}
+
+// pacing returns the resolved rules in the form in which they are rolled out.
+func (cfg *Config) pacing() (pacing.Rules, error) {
+	return pacing.NewRules(cfg.Rules.Epoch, *cfg.Rules.MaxWait, *cfg.Rules.Follow)
 }

@@ -78,7 +78,8 @@ func drawVariation(rng *rand.Rand) variation {
 	return variation{stretch: around(0.08), lag: rng.Float64() - 0.5, growth: around(0.02)}
 }
 
-// newScript follows package playback's rule for what a cell depends on.
+// newScript applies package playback's rule for what a cell depends on to whole runs and ticks, which are far fewer than
+// the cells. A test holds the resulting slowdown to the simulator's.
 func newScript(l load, v variation, propagate bool) *script {
 	t, s := l.trace, &script{load: l, propagate: propagate}
 	const roundTrip = int(2 * defenses.TorLatency / tickSeconds)

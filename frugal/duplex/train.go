@@ -95,7 +95,7 @@ func newTrainer(traces dataset.Set, cfg Config) (t *trainer, err error) {
 		return nil, err
 	}
 	t = &trainer{cfg: cfg, checkpoint: checkpoint.New[savedRun](cfg.Checkpoint, checkpointKind, cfg.CheckpointEvery), dataHash: jobs.Digest(traces)}
-	if t.rules, err = cfg.Rules.Pacing(); err != nil {
+	if t.rules, err = cfg.pacing(); err != nil {
 		return nil, err
 	}
 	var sites int

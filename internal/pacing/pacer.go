@@ -2,7 +2,10 @@
 // network's outputs become a choice. The live machines and the training's rollouts both drive it, so they cannot differ.
 package pacing
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
 // SlotSeconds is the time between two of an end's turns to send.
 const SlotSeconds = 0.05
@@ -45,6 +48,19 @@ type Rules struct {
 	WaitEpochs int
 	// Follow is the cells that the client sends for each one that it receives, on top of its own rate.
 	Follow float64
+}
+
+// NewRules returns the rules for an epoch, which must be above 0, and a longest wait, both in seconds.
+func NewRules(epoch, maxWait, follow float64) (Rules, error) {
+	const rounding = 1e-9
+	r := Rules{EpochSlots: int(math.Round(epoch / SlotSeconds)), WaitEpochs: int(maxWait/epoch + rounding), Follow: follow}
+	switch {
+	case math.Abs(r.EpochSeconds()-epoch) > rounding:
+		return r, fmt.Errorf("epoch: %v is not a multiple of %v seconds", epoch, SlotSeconds)
+	case maxWait > 0 && r.WaitEpochs < 2:
+		return r, fmt.Errorf("max-wait: %v is less than two epochs of %v seconds; only 0 may be", maxWait, epoch)
+	}
+	return r, nil
 }
 
 // EpochSeconds returns the time from one choice to the next.

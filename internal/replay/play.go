@@ -17,8 +17,8 @@ import (
 	"github.com/frugal-wf/frugal/transport"
 )
 
-// quiet is the silence after its last real cell that ends the recording of a load. It is longer than the transport
-// takes to notice an end.
+// quiet is the silence that ends the recording of a load, once its real cells have passed. It is longer than the
+// transport takes to notice an end.
 const quiet = 4 * time.Second
 
 // player plays one load. Its clock is the trace's own, as read at the client.
