@@ -106,10 +106,11 @@ func (c Catalogue) fileWithSettings(path, kind, settings string) error {
 }
 
 func (c Catalogue) build(name, settings string) (Defense, error) {
-	p, err := parseParams(settings)
+	given, err := ParseSettings(settings)
 	if err != nil {
 		return nil, err
 	}
+	p := &Params{given: given}
 	d, err := c.builders[name](p)
 	// A builder that fails may stop before it has read all of its keys, so unread ones are reported last.
 	if err = cmp.Or(p.err, err, p.unread()); err != nil || p.overhead == 0 {

@@ -59,6 +59,10 @@ func TestBadSpecs(t *testing.T) {
 	require.ErrorIs(t, err, fs.ErrNotExist)
 }
 
+func TestZeroParamsGiveTheDefaults(t *testing.T) {
+	assert.Equal(t, 7, new(defenses.Params).IntIn("n", 7, 1, 9))
+}
+
 func TestAddingToACopyLeavesTheOriginal(t *testing.T) {
 	original := defenses.Builtin()
 	extended := original

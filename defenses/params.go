@@ -10,7 +10,7 @@ import (
 )
 
 // Params holds the key=value settings of a spec. A [Builder] reads each key that it supports, with that key's default.
-// The catalogue then reports any malformed value, and any key that was given but never read.
+// The catalogue then reports any malformed value, and any key that was given but never read. The zero value gives no key.
 type Params struct {
 	given map[string]string
 	known []string
@@ -50,7 +50,7 @@ func (p *Params) IntIn(key string, fallback, low, high int) int {
 }
 
 func (p *Params) inRange(value float64, k knob) float64 {
-	p.ranges[k.key] = k
+	p.ranges = with(p.ranges, k.key, k)
 	if value < k.low || value > k.high {
 		p.err = fmt.Errorf("%s must be from %v to %v, not %s", k.key, k.low, k.high, p.given[k.key])
 		return k.start
@@ -112,11 +112,6 @@ func param[T any](p *Params, key string, fallback T, want string, parse func(str
 		return fallback
 	}
 	return value
-}
-
-func parseParams(settings string) (*Params, error) {
-	given, err := ParseSettings(settings)
-	return &Params{given: given, ranges: map[string]knob{}}, err
 }
 
 // ParseSettings reads the part of a spec that follows the colon.
