@@ -3,8 +3,9 @@ package dataset
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
+
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // Set is a list of labelled traces.
@@ -57,11 +58,9 @@ func (t Trace) validate() error {
 		}
 	}
 	for i, seconds := range t.Times {
-		if !finite(seconds) {
+		if !numeric.Finite(seconds) {
 			return fmt.Errorf("cell %d has time %v, want a finite number", i, seconds)
 		}
 	}
 	return nil
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

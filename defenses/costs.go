@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/frugal-wf/frugal/dataset"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // Costs is what one defence added to a set. Each figure is a ratio of sums over the traces, and 0 when there is nothing
@@ -53,9 +54,9 @@ func measure(ctx context.Context, original, defended dataset.Set, threads int) (
 		sums.add(one)
 	}
 	costs := Costs{
-		BandwidthOverhead: ratio(float64(sums.added), float64(sums.realCells)),
-		TimeOverhead:      ratio(sums.extraSeconds, sums.loadSeconds),
-		MeanDelaySeconds:  ratio(sums.delaySeconds, float64(sums.timedCells)),
+		BandwidthOverhead: numeric.Ratio(float64(sums.added), float64(sums.realCells)),
+		TimeOverhead:      numeric.Ratio(sums.extraSeconds, sums.loadSeconds),
+		MeanDelaySeconds:  numeric.Ratio(sums.delaySeconds, float64(sums.timedCells)),
 	}
 	if total := costs.TimeOverhead + costs.MeanDelaySeconds; math.IsNaN(total) || math.IsInf(total, 0) {
 		return Costs{}, errors.New("the delays are too large to add up")
@@ -89,11 +90,4 @@ func costsOf(before, after dataset.Trace) (costSums, error) {
 		s.timedCells, s.loadSeconds, s.extraSeconds = s.realCells, end-start, defendedEnd-end
 	}
 	return s, err
-}
-
-func ratio(part, whole float64) float64 {
-	if whole == 0 {
-		return 0
-	}
-	return part / whole
 }

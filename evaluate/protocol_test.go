@@ -204,6 +204,7 @@ func TestMistakesAreFoundBeforeAnyWork(t *testing.T) {
 	}
 	for want, change := range map[string]func(*Config){
 		`unknown defence "nope"`:         func(c *Config) { c.Defenses = []string{"nope"} },
+		`"typo" is not an attack`:        func(c *Config) { c.Defenses = []string{"frugal:classifier=typo"} },
 		`unknown key "blocks"`:           func(c *Config) { c.Defenses = []string{"frugal:blocks=2"} },
 		`key "overhead" is given twice`:  func(c *Config) { c.Defenses = []string{"frugal:overhead=1,overhead=2"} },
 		"give overhead or delta":         func(c *Config) { c.Defenses = []string{"surakav:overhead=1,delta=0.2"} },

@@ -62,7 +62,7 @@ func choose(traces dataset.Set, count int, random *rand.Rand) dataset.Set {
 
 // newAgent resolves cfg, and builds an agent with random weights.
 func newAgent(cfg *Config) (*Agent, error) {
-	if err := cfg.resolve(); err != nil {
+	if err := cfg.Resolve(); err != nil {
 		return nil, err
 	}
 	engine, err := cgo.NewEngine(cfg.Compute)

@@ -1,14 +1,10 @@
 package frugal
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/frugal-wf/frugal/attacks"
-	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/internal/checkpoint"
 	"github.com/frugal-wf/frugal/internal/modelfile"
 	"github.com/frugal-wf/frugal/internal/nn"
@@ -25,20 +21,6 @@ type savedRun struct {
 	Dummies        [][]int        `json:"dummies"`
 	OptimizerSteps map[string]int `json:"optimizer_steps"`
 	Remembered     int            `json:"remembered"`
-}
-
-// hashTraces identifies a set by its names, sites and directions, in order.
-func hashTraces(traces dataset.Set) string {
-	hash := sha256.New()
-	var record []byte
-	for _, trace := range traces {
-		record = fmt.Appendf(record[:0], "%q %q %d ", trace.Name, trace.Site, trace.Len())
-		for _, direction := range trace.Directions {
-			record = append(record, byte(direction))
-		}
-		hash.Write(record)
-	}
-	return hex.EncodeToString(hash.Sum(nil))
 }
 
 func (r *run) learners() checkpoint.Learners {

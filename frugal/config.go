@@ -123,8 +123,8 @@ const (
 	maxReplayBytes = 8e9
 )
 
-// resolve fills in the defaults and checks the settings.
-func (cfg *Config) resolve() error {
+// Resolve fills in the defaults and checks the settings, as [Train] does first.
+func (cfg *Config) Resolve() error {
 	if err := settings.ResolveWith(cfg, cfg.Recipe); err != nil {
 		return err
 	}

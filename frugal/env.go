@@ -44,7 +44,7 @@ type Env struct {
 // PretrainClassifier trains cfg.Classifier on the undefended cfg.Data. The artifact reuses the attacker that it then
 // reports on; ours shares no weights with any attacker, not even through the seed.
 func PretrainClassifier(ctx context.Context, cfg Config) (*attacks.Model, error) {
-	if err := cfg.resolve(); err != nil {
+	if err := cfg.Resolve(); err != nil {
 		return nil, err
 	}
 	return attacks.Train(ctx, cfg.classifier())
@@ -64,7 +64,7 @@ func (cfg *Config) classifier() attacks.Config {
 
 // NewEnv returns an environment around its own copy of a pre-trained classifier. cfg.Data is not needed.
 func NewEnv(classifier *attacks.Model, cfg Config) (*Env, error) {
-	if err := cfg.resolve(); err != nil {
+	if err := cfg.Resolve(); err != nil {
 		return nil, err
 	}
 	network, err := networkOf(classifier)

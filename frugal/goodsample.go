@@ -15,7 +15,7 @@ import (
 // GoodsampleSize traces, at random among those that the classifier labels correctly with GoodsampleConfidence or more.
 // The paper does not say what to do when too few qualify: the next most confident make up the number, failed loads last.
 func Goodsample(ctx context.Context, classifier *attacks.Model, cfg Config) (good, rest dataset.Set, err error) {
-	if err := cfg.resolve(); err != nil {
+	if err := cfg.Resolve(); err != nil {
 		return nil, nil, err
 	}
 	chosen, err := selectGoodsample(ctx, classifier, &cfg)

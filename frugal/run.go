@@ -11,6 +11,7 @@ import (
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
 	"github.com/frugal-wf/frugal/internal/checkpoint"
+	"github.com/frugal-wf/frugal/internal/jobs"
 	"github.com/frugal-wf/frugal/internal/seed"
 )
 
@@ -62,7 +63,7 @@ func newRun(ctx context.Context, cfg Config) (*run, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	r.DataHash = hashTraces(cfg.Data) + hashTraces(cfg.Holdout)
+	r.DataHash = jobs.Digest(cfg.Data) + jobs.Digest(cfg.Holdout)
 	if resumed, err := r.checkpoint.Resume(r.restore); err != nil {
 		return nil, err
 	} else if resumed {
@@ -90,7 +91,7 @@ func newRun(ctx context.Context, cfg Config) (*run, error) {
 
 // check finds what it can before any long work.
 func (r *run) check() error {
-	if err := r.cfg.resolve(); err != nil {
+	if err := r.cfg.Resolve(); err != nil {
 		return err
 	}
 	if err := errors.Join(r.cfg.Data.Validate(), r.cfg.Holdout.Validate()); err != nil {

@@ -148,15 +148,22 @@ func TestACheckpointOfAnotherRunIsRefusedAndKept(t *testing.T) {
 	train(t, cfg)
 	saved, err := os.ReadFile(cfg.Checkpoint)
 	require.NoError(t, err)
-	for want, change := range map[string]func(*Config){
-		"overhead 0.3, not 0.2": func(c *Config) { c.Overhead = 0.2 },
-		"seed 0, not 4":         func(c *Config) { c.Seed = 4 },
-		"other data":            func(c *Config) { c.Data = c.Data[1:] },
+	for _, test := range []struct {
+		want   string
+		change func(*Config)
+	}{
+		{"overhead 0.3, not 0.2", func(c *Config) { c.Overhead = 0.2 }},
+		{"seed 0, not 4", func(c *Config) { c.Seed = 4 }},
+		{"other data", func(c *Config) { c.Data = c.Data[1:] }},
+		{"other data", func(c *Config) {
+			c.Data = slices.Clone(c.Data)
+			c.Data[0].Times = make([]float64, c.Data[0].Len())
+		}},
 	} {
 		other := cfg
-		change(&other)
+		test.change(&other)
 		_, err := Train(t.Context(), other)
-		require.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, test.want)
 	}
 	after, err := os.ReadFile(cfg.Checkpoint)
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/frugal-wf/frugal/internal/modelfile"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // The kinds of model file, which are also the defences' names.
@@ -60,7 +61,7 @@ func values(file modelfile.File, name string, valid func(float64) bool, shape ..
 	if !slices.EqualFunc(tensor.Shape, shape, func(got, want int) bool { return got == want || want == anySize && got > 0 }) {
 		return nil, fmt.Errorf("tensor %q has the wrong shape, %v", name, tensor.Shape)
 	}
-	data := convert[float64](tensor.Data)
+	data := numeric.Convert[float64](tensor.Data)
 	for _, value := range data {
 		if !valid(value) {
 			return nil, fmt.Errorf("tensor %q holds the impossible value %v", name, value)
@@ -75,18 +76,6 @@ func within(least, most float64) func(float64) bool {
 
 func wholeWithin(least, most float64) func(float64) bool {
 	return func(x float64) bool { return x >= least && x <= most && x == math.Trunc(x) }
-}
-
-func finite[E float32 | float64](values []E) bool {
-	return !slices.ContainsFunc(values, func(x E) bool { return x*0 != 0 })
-}
-
-func convert[To, From float32 | float64](values []From) []To {
-	converted := make([]To, len(values))
-	for i, value := range values {
-		converted[i] = To(value)
-	}
-	return converted
 }
 
 // Save writes the profiles and the settings to one file, atomically. Unless replace is set, an existing file is an error.
@@ -157,9 +146,9 @@ func (p *Palette) Save(path string, replace bool) error {
 	}
 	shape := []int{len(p.patterns), 2, paletteSlots}
 	return save(path, replace, paletteFileConfig{p.training, p.config}, modelfile.File{Kind: PaletteKind, Labels: sites, Tensors: tensors{
-		"set":      {Shape: []int{len(sites)}, Data: convert[float32](sets)},
-		"cells":    {Shape: shape, Data: convert[float32](cells)},
-		"activity": {Shape: shape, Data: convert[float32](activity)},
+		"set":      {Shape: []int{len(sites)}, Data: numeric.Convert[float32](sets)},
+		"cells":    {Shape: shape, Data: numeric.Convert[float32](cells)},
+		"activity": {Shape: shape, Data: numeric.Convert[float32](activity)},
 	}})
 }
 
@@ -210,7 +199,7 @@ func LoadSurakav(path string) (*Surakav, error) {
 		if err != nil {
 			return nil, err
 		}
-		s := &Surakav{generator: config.Generator, gaps: gapDensity{convert[float32](points), config.GapBandwidth}}
+		s := &Surakav{generator: config.Generator, gaps: gapDensity{numeric.Convert[float32](points), config.GapBandwidth}}
 		s.generator.Layers = storedLayers(file.Tensors, "")
 		if err := s.generator.check(); err != nil {
 			return nil, err

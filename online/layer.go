@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 
 	"github.com/frugal-wf/frugal/internal/modelfile"
+	"github.com/frugal-wf/frugal/internal/numeric"
 )
 
 // Layer is a fully connected layer. Weights has one row for each input, as long as Bias.
@@ -44,7 +45,7 @@ func checkLayers(layers []Layer, outputs int) (inputs int, err error) {
 		if outputs < 1 || len(l.Bias) != outputs || len(l.Weights)%outputs != 0 {
 			return 0, fmt.Errorf("layer %d does not have the %d outputs that are needed of it", i+1, outputs)
 		}
-		if !finite(l.Weights) || !finite(l.Bias) {
+		if !numeric.Finite(l.Weights...) || !numeric.Finite(l.Bias...) {
 			return 0, fmt.Errorf("layer %d holds a value that is not finite", i+1)
 		}
 		outputs = l.inputs()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/frugal-wf/frugal/dataset"
 	"github.com/frugal-wf/frugal/defenses"
+	"github.com/frugal-wf/frugal/internal/numeric"
 	"github.com/frugal-wf/frugal/internal/settings"
 )
 
@@ -130,7 +131,7 @@ func newGapDensity(gaps []float64) (gapDensity, error) {
 	for i, gap := range gaps {
 		logs[i] = math.Log10(gap)
 	}
-	if len(logs) == 0 || !finite(logs) {
+	if len(logs) == 0 || !numeric.Finite(logs...) {
 		return gapDensity{}, errors.New("the regulator needs gaps between bursts, all finite and above 0")
 	}
 	slices.Sort(logs)

@@ -11,8 +11,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/gofrs/flock"
-
 	"github.com/frugal-wf/frugal/evaluate"
 	"github.com/frugal-wf/frugal/internal/atomicfile"
 )
@@ -43,7 +41,7 @@ func Write(dir string, results *evaluate.Results, replace bool) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(dir, ".lock"), flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR)) // shards can finish together
+	lock := atomicfile.NewLock(filepath.Join(dir, ".lock")) // shards can finish together
 	if err := lock.Lock(); err != nil {
 		return fmt.Errorf("locking %s: %w", lock.Path(), err)
 	}
