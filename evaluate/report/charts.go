@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ const (
 
 	accuracyLabel = "Best retrained attack's accuracy (%)"
 	overheadKey   = "overhead"
+
+	// longDelaySeconds on a linear axis would crowd the usable defences into its first tenth.
+	longDelaySeconds = 20
 )
 
 // charts has the plots of each section of the page.
@@ -41,6 +45,9 @@ func chartsOf(r *evaluate.Results) (c charts) {
 	if slices.ContainsFunc(r.Entries(), func(e evaluate.Entry) bool { return e.MeanDelaySeconds != nil && *e.MeanDelaySeconds > 0 }) {
 		add(&c.costs, "accuracy-delay", "Accuracy against how long a real cell waits.", func(f *figure) {
 			againstCost(f, r, given, "Mean delay (s)", func(e evaluate.Entry) *float64 { return e.MeanDelaySeconds })
+			if f.X.Max > longDelaySeconds {
+				f.X.Scale, f.X.Tick.Marker = logPastOne{}, logPastOne{}
+			}
 		})
 	}
 	for i, sweep := range r.Settings.Sweeps {
@@ -116,6 +123,23 @@ func againstCost(f *figure, r *evaluate.Results, given []evaluate.Entry, label s
 	}
 	f.X.Min, f.X.Max = min(f.X.Min, 0), max(1.05*f.X.Max, 0.01)
 	f.chance(r)
+}
+
+// logPastOne is an axis that is about linear from 0 to 1, and logarithmic beyond.
+type logPastOne struct{}
+
+func (logPastOne) Normalize(low, high, x float64) float64 {
+	return plot.LinearScale{}.Normalize(math.Asinh(low), math.Asinh(high), math.Asinh(x))
+}
+
+func (logPastOne) Ticks(_, high float64) []plot.Tick {
+	ticks := []plot.Tick{{Label: "0"}}
+	for power := 1.0; power <= high; power *= 10 {
+		for _, value := range []float64{power, 3 * power} {
+			ticks = append(ticks, plot.Tick{Value: value, Label: fmt.Sprint(value)})
+		}
+	}
+	return ticks
 }
 
 func againstSetting(f *figure, r *evaluate.Results, given []evaluate.Entry, key string) {

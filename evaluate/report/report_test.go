@@ -149,6 +149,16 @@ func TestInconclusiveResultsAreMarkedOrLeftOut(t *testing.T) {
 	assert.NotContains(t, svgTexts(t, svg.String()), markupName)
 }
 
+func TestOneLongDelayDoesNotCrowdTheOthers(t *testing.T) {
+	results := hostileResults(t)
+	results.Defenses = slices.Clone(results.Defenses)
+	results.Defenses[0].MeanDelaySeconds = new(100.0)
+	var svg bytes.Buffer
+	require.NoError(t, chartsOf(&results).costs[1].writeSVG(&svg))
+	assert.Subset(t, svgTexts(t, svg.String()), []string{"1", "3", "10", "30"})
+	assert.Greater(t, logPastOne{}.Normalize(0, 100, 2), 0.25)
+}
+
 func TestNoFileIsLost(t *testing.T) {
 	results := hostileResults(t)
 	results.Defenses, results.Variants = nil, nil
