@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <unistd.h>
 #ifdef __GLIBC__
 #include <malloc.h>
 #include <sys/resource.h>
@@ -34,6 +35,12 @@ static void reuse_freed_memory(void) {
 #endif
 }
 
+// glibc reuses no block above 32 MB, which a batch of long traces passes. In huge pages, which libtorch asks for if this
+// variable is set before it loads, such a tensor takes 512 times fewer faults. It would warn on a kernel without them.
+static void prefer_huge_pages(void) {
+  if (access("/sys/kernel/mm/transparent_hugepage", F_OK) == 0) setenv("THP_MEM_ALLOC_ENABLE", "1", 0);
+}
+
 // LLVM's OpenMP, which conda's libtorch uses, lets idle threads spin for 200 ms. That gains nothing on an idle machine,
 // and on a busy one they take the core from the thread that they are waiting for.
 static void shorten_spinning(void *library) {
@@ -42,6 +49,7 @@ static void shorten_spinning(void *library) {
 }
 
 const char *frugal_load(const char *path) {
+  prefer_huge_pages();
   void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
   if (!library) return dlerror();
 #define FORWARD(result, name, parameters, arguments, unloaded) \
