@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures each defence against a retrained aligned, for docs/results.md. It takes about 45 minutes on one core.
+# Measures the defences that only pad outward against aligned, for docs/results.md. It takes about 15 minutes on one core.
 #
 #   scripts/defenses.sh WANG14_FOLDER WORK_FOLDER MODELS_FOLDER
 #
@@ -7,10 +7,10 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 models=$(realpath "$3")
 enter defenses
-ln -sf "$models"/{online,palette-84,surakav}.model .
+ln -sf "$models"/online.model .
 
 pooled=frugal-online:model=online.model,profile=pooled
-for spec in none regulator front:n=2000 online.model "$pooled" tamaraw wtf-pad cs-buflo palette-84.model surakav.model random; do
+for spec in none online.model "$pooled" random; do
 	name=${spec%%[:.]*}
 	once "$name-train" attack train --data ../train --defense "$spec" --epochs 16 --out "$name.attacker" --force
 	once "$name-retrained" attack test --model "$name.attacker" --data ../test --defense "$spec"
