@@ -10,7 +10,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 presets=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../online/presets")
 stages=("${@:3}")
-((${#stages[@]})) || stages=(headline ablation frontier half propagate ${UNMONITORED:+open-world} longer kfp incoming rf awf df tiktok tf netclr varcnn)
+((${#stages[@]})) || stages=(frontier ablation half propagate ${UNMONITORED:+open-world} longer kfp incoming rf awf df tiktok tf netclr varcnn)
 enter duplex
 
 # policy NAME FLAGS... trains NAME.model unless it is there. One thread, since their number changes the rounding.
@@ -52,7 +52,6 @@ for stage in "${stages[@]}"; do
 		policy no-delay --data ../train --delay 0 --epoch 0.5 --policy-updates 2000
 		cp {standard,lean,no-delay}.model "$presets/"
 		;;
-	headline) compare "${closed[@]}" "${shipped[@]}" --defense={regulator,front:n=2000} ;;
 	ablation) compare "${closed[@]}" "${shipped[@]::2}" --defense=duplex-sketch:{overhead=0.77,noise=0.15\,idle=2\,overhead=0.29} ;;
 	frontier) # its report has the plots against cost, the Bayes errors and the worst-protected sites
 		compare "${closed[@]}" "${shipped[@]}" --defense={duplex-sketch:overhead=0.77,regulator,regulator:preset=light} \
