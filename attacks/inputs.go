@@ -42,6 +42,13 @@ func (c clock) at(cell int) float64 {
 	return 0
 }
 
+// bunched says whether a cell comes with the one before it, as the cells of one TLS record do. A dummy with a time of its
+// own does not.
+func (c clock) bunched(cell int) bool {
+	const instant = 1e-5 // seconds
+	return cell > 0 && c.times != nil && c.times[cell]-c.times[cell-1] < instant
+}
+
 // clock is newClock, except that WFlib's networks take the times of its files as they are, which start near zero.
 func (cfg *Config) clock(t dataset.Trace) clock {
 	c := newClock(t)

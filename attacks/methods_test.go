@@ -137,7 +137,17 @@ func TestAlignedsViewsHoldAWholeLongTrace(t *testing.T) {
 		return sum
 	}
 	assert.InEpsilon(t, 200_000, total(byIncomingCell, cellRows, cellChannels, cellsPerRow), 1e-5)
-	assert.InEpsilon(t, 600_000, total(byTimeSlot, slotRows, slotChannels, 2*slotsPerRow), 1e-5)
+	assert.InEpsilon(t, 600_000, total(byTimeSlot, slotRows, slotChannels, slotKinds*slotsPerRow), 1e-5)
+}
+
+func TestADummyWithATimeOfItsOwnChangesNoCountOfBunchedCells(t *testing.T) {
+	firstSlot := func(times ...float64) []float32 {
+		values := make([]float32, slotRows*slotChannels)
+		byTimeSlot(dataset.Trace{Directions: slices.Repeat([]dataset.Direction{dataset.Incoming}, len(times)), Times: times}, values)
+		return values[:slotKinds]
+	}
+	assert.Equal(t, []float32{0, squash(3), 0, squash(2)}, firstSlot(0.01, 0.01, 0.01))
+	assert.Equal(t, []float32{0, squash(5), 0, squash(2)}, firstSlot(0, 0.01, 0.01, 0.01, 0.011))
 }
 
 // lossOf returns a loss for a batch whose network gives these points.

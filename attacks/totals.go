@@ -10,6 +10,7 @@ import (
 func totals(t dataset.Trace) []float32 {
 	c := newClock(t)
 	var times [2][]float32 // by lane
+	var bunched [2][]float32
 	var outgoingBefore, waits []float32
 	var now float32
 	for cell, direction := range t.Directions {
@@ -20,7 +21,10 @@ func totals(t dataset.Trace) []float32 {
 				waits = append(waits, now-incoming[len(incoming)-1])
 			}
 		}
-		times[lane(direction)] = append(times[lane(direction)], now)
+		side := lane(direction)
+		if times[side] = append(times[side], now); c.bunched(cell) {
+			bunched[side] = append(bunched[side], now)
+		}
 	}
 	var burstSizes [2][]float32
 	for _, size := range bursts(t.Directions) {
@@ -32,8 +36,9 @@ func totals(t dataset.Trace) []float32 {
 	}
 
 	out, in := float32(len(times[0])), float32(len(times[1]))
-	row := []float32{in, out, in + out, in / max(in+out, 1), in - out, now, in / (now + 1), float32(len(waits)), float32(len(burstSizes[1]))}
-	for _, sorted := range [][]float32{times[0], times[1], outgoingBefore, waits, burstSizes[0], burstSizes[1]} {
+	row := []float32{in, out, in + out, in / max(in+out, 1), in - out, now, in / (now + 1), float32(len(waits)), float32(len(burstSizes[1])),
+		float32(len(bunched[0])), float32(len(bunched[1]))}
+	for _, sorted := range [][]float32{times[0], times[1], bunched[0], bunched[1], outgoingBefore, waits, burstSizes[0], burstSizes[1]} {
 		for _, share := range []float32{0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 1} {
 			row = append(row, nth(sorted, int(share*float32(len(sorted)-1))))
 		}
@@ -42,7 +47,7 @@ func totals(t dataset.Trace) []float32 {
 		row = append(row, nth(outgoingBefore, cell), nth(times[1], cell))
 	}
 	for second := float32(0.5); second <= 64; second *= 1.5 {
-		for _, sorted := range times {
+		for _, sorted := range [][]float32{times[0], times[1], bunched[0], bunched[1]} {
 			sent, _ := slices.BinarySearch(sorted, second)
 			row = append(row, float32(sent))
 		}

@@ -14,7 +14,9 @@ const (
 
 	// A row holds two slots of 40 ms, up to 41 s, and the last row starts after half an hour.
 	slotSeconds, slotsPerRow, evenSlotRows, slotRows = 0.04, 2, 512, 640
-	slotChannels                                     = 2*slotsPerRow + 3
+	slotChannels                                     = slotKinds*(slotsPerRow+1) + 1
+	// A slot counts the cells of each lane, and then those of them that are bunched.
+	slotKinds = 4
 )
 
 // place returns the step that x falls in, of steps in all. The first even ones are one wide; from there, x grows e-fold
@@ -58,21 +60,24 @@ func byIncomingCell(t dataset.Trace, values []float32) {
 	}
 }
 
-// byTimeSlot fills the view that counts each direction's cells per slot. A row with any cells ends with the time, and
-// with each direction's total so far.
+// byTimeSlot fills the view that counts each kind of cell per slot. A row with any cells ends with the time, and with
+// each kind's total so far.
 func byTimeSlot(t dataset.Trace, values []float32) {
 	c := newClock(t)
-	var sent [2]float32
+	var sent [slotKinds]float32
 	var rows int
 	for cell, direction := range t.Directions {
 		now := c.at(cell)
 		at := place(now/slotSeconds, evenSlotRows*slotsPerRow, slotRows*slotsPerRow)
 		rows = max(rows, at/slotsPerRow+1)
 		row := values[at/slotsPerRow*slotChannels:][:slotChannels]
-		row[2*(at%slotsPerRow)+lane(direction)]++
-		sent[lane(direction)]++
-		totals := row[2*slotsPerRow:]
-		totals[0], totals[1], totals[2] = float32(now)/2, sent[0]/20, sent[1]/100
+		slot, side := row[slotKinds*(at%slotsPerRow):], lane(direction)
+		slot[side], sent[side] = slot[side]+1, sent[side]+1
+		if c.bunched(cell) {
+			slot[2+side], sent[2+side] = slot[2+side]+1, sent[2+side]+1
+		}
+		totals := row[slotKinds*slotsPerRow:]
+		totals[0], totals[1], totals[2], totals[3], totals[4] = float32(now)/2, sent[0]/20, sent[1]/100, sent[2]/20, sent[3]/100
 	}
 	for i, value := range values[:rows*slotChannels] {
 		values[i] = squash(value)

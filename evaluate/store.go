@@ -7,7 +7,7 @@ import (
 )
 
 // jobVersion goes up when the same traces and settings would give another result.
-const jobVersion = 2
+const jobVersion = 3
 
 type key = jobs.Key
 
