@@ -73,8 +73,12 @@ func Networks() []string {
 	return slices.DeleteFunc(Names(), func(name string) bool { return !recipes[name].isNetwork })
 }
 
-// NeedsTimes reports whether the attack that cfg describes refuses traces that have only directions.
-func NeedsTimes(cfg Config) bool { return cfg.resolve() == nil && cfg.needsTimes() }
+// NeedsTimes reports whether the attack that cfg describes refuses traces that have only directions. One that reads
+// whatever there is does so once it has trained on times, which cfg.Data may show.
+func NeedsTimes(cfg Config) bool {
+	cfg.timed = len(cfg.Data) > 0 && cfg.Data.Summary().HasTimes
+	return cfg.resolve() == nil && cfg.readsTimes()
+}
 
 // CheckName returns an error that lists the attacks, unless name is one of them.
 func CheckName(name string) error {

@@ -40,12 +40,16 @@ func (p *Plan) addAttackers() error {
 			return err
 		}
 		err := s.configure(&a.config)
+		trained := a.config
+		trained.Data = cfg.Data
 		switch a.needsTimes = attacks.NeedsTimes(a.config); {
 		case err != nil:
 		case a.config.Validation != nil || a.config.Attack != s.name:
 			err = errors.New("the evaluation sets its attack and its validation")
 		case a.needsTimes && !p.timed:
 			err = errors.New("it reads the cells' times, and the traces have only directions")
+		case !p.timed && attacks.NeedsTimes(trained):
+			err = errors.New("it would learn the cells' times, and the test traces have only directions")
 		}
 		if err != nil {
 			return fmt.Errorf("attack %s: %w", s.name, err)

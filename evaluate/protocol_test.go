@@ -211,6 +211,7 @@ func TestMistakesAreFoundBeforeAnyWork(t *testing.T) {
 		`unknown attack "nope"`:          func(c *Config) { c.Attacks = []string{"nope"} },
 		"sets its attack":                func(c *Config) { c.Attacks = []string{"df:validation=0"} },
 		"reads the cells' times":         func(c *Config) { c.Data, c.Attacks = untimed, []string{"rf"} },
+		"the test traces have only":      func(c *Config) { c.Test, c.Attacks = untimed, []string{"aligned"} },
 		"attack varcnn: it reads":        func(c *Config) { c.Data, c.Attacks = untimed, []string{"varcnn:variant=original,input=directions"} },
 		"kfp has no variants":            func(c *Config) { c.Attacks = []string{"kfp:variant=original"} },
 		"defence duplex: trace":          func(c *Config) { c.Data, c.Defenses = untimed, []string{"duplex:overhead=1"} },
