@@ -24,12 +24,13 @@ enter() {
 	cd "$work/$1"
 }
 
-# split_unmonitored fills unmonitored-train and unmonitored-test from UNMONITORED.
+# split_unmonitored [BELOW] fills unmonitored-train and unmonitored-test from UNMONITORED, or from its loads numbered below BELOW.
 # Six of every seven unmonitored loads train, as with the monitored ones.
 split_unmonitored() {
 	[[ -e unmonitored.done ]] && return
 	mkdir -p unmonitored-train unmonitored-test
 	for path in "${unmonitored:?open-world needs UNMONITORED}"/*; do
+		[[ -n ${1:-} ]] && ((10#${path##*/} >= $1)) && continue
 		((10#${path##*/} % 7 == 6)) && part=test || part=train
 		cp "$path" "unmonitored-$part/"
 	done

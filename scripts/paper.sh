@@ -4,70 +4,78 @@
 #
 #   scripts/paper.sh WANG14_FOLDER WORK_FOLDER [EXPERIMENT...]
 #
-# open-world needs UNMONITORED, the folder of Wang14's unmonitored loads. PAGES limits one-page, and defaults to 10.
-# JOBS is how many jobs run side by side.
+# SITES takes only the first so many sites, and shortens the trainings. open-world needs UNMONITORED, the folder of Wang14's
+# unmonitored loads. PAGES limits one-page, and defaults to 10. JOBS is how many jobs run side by side.
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 experiments=("${@:3}")
-((${#experiments[@]})) || experiments=(baselines six-attacks all-attacks overheads sensitivity one-page ${UNMONITORED:+open-world})
-enter paper
+((${#experiments[@]})) ||
+	experiments=(six-attacks overheads baselines sensitivity classifiers one-page ${UNMONITORED:+open-world} all-attacks)
+enter "paper${SITES:+-$SITES}"
 
 # flags FLAG VALUE... adds the flag once for each value.
 flags() {
 	for value in "${@:2}"; do arguments+=("$1" "$value"); done
 }
 
-# The sensitivity studies train 15 agents, and so use only sites 0 to 29.
-take_few_sites() {
-	[[ -e few.done ]] && return
-	for part in train test; do
-		mkdir -p "few-$part"
-		cp "../$part"/{?,[12]?}-* "few-$part/"
-	done
-	touch few.done
-}
+train=../train test=../test
+default=aligned tiktok=tiktok six=(df varcnn awf tf netclr rf) classifiers=frugal
+if [[ -n ${SITES:-} ]]; then
+	train=train test=test
+	if flock 9 && [[ ! -e sites.done ]]; then
+		for part in train test; do
+			mkdir -p "$part"
+			for ((site = 0; site < SITES; site++)); do
+				find "../$part/" -name "$site-*" -exec cp -t "$part" {} +
+			done
+		done
+		touch sites.done
+	fi 9>sites.lock
+	# Small batches give few traces enough steps.
+	default=aligned:epochs=12,batch=32 tiktok=tiktok:epochs=15,batch=32 classifiers=frugal:classifier-epochs=6,classifier-batch=16
+	six=(df:epochs=15,batch=32 varcnn:epochs=6,batch=16 awf:epochs=30,batch=32 tf:epochs=12,batch=32
+		netclr:epochs=12,pretrain-epochs=3,batch=32 rf:epochs=15,batch=32)
+fi
 
-six=(df varcnn:epochs=15 awf tf netclr rf)
-# Where there are many agents, each fresh draw of their dummies costs more than the epoch that reads it.
-brief=(df:epochs=10 aligned:epochs=10)
 for experiment in "${experiments[@]}"; do
-	arguments=() traces=(--data ../train --test ../test)
+	arguments=() traces=(--data "$train" --test "$test") attacks=("$default")
 	case $experiment in
-	baselines) flags --defense random wtf-pad front regulator tamaraw palette:overhead=0.84 surakav frugal-online ;;
 	six-attacks)
 		flags --defense frugal
-		flags --attack aligned "${six[@]}"
-		;;
-	all-attacks) # is the default attacker as good as the best?
-		flags --defense random front regulator
-		flags --attack aligned incoming kfp tiktok "${six[@]}"
+		attacks+=("${six[@]}")
 		;;
 	overheads)
 		flags --defense frugal frugal-online random
 		flags --sweep overhead
-		flags --attack "${brief[@]}"
 		;;
+	baselines) flags --defense wtf-pad front regulator tamaraw palette:overhead=0.84,set-size=5 surakav ;;
 	sensitivity)
-		take_few_sites
-		traces=(--data few-train --test few-test)
 		flags --defense frugal random
-		flags --sweep tune-share block-size blocks-per-step goodsample-size classifier
-		flags --attack "${brief[@]}"
+		flags --sweep tune-share block-size blocks-per-step goodsample-size
+		;;
+	classifiers)
+		flags --defense "$classifiers"
+		flags --sweep classifier
 		;;
 	one-page)
 		arguments+=(--protocol one-page --pages "${PAGES:-10}")
-		flags --defense frugal:overhead=0.2 palette:overhead=0.84 regulator
+		flags --defense frugal:overhead=0.2 palette:overhead=0.84,set-size=5 regulator
+		attacks=(aligned)
 		;;
 	open-world)
-		split_unmonitored
+		split_unmonitored "${SITES:+$((40 * SITES))}"
 		traces+=(--data unmonitored-train --test unmonitored-test)
 		flags --defense frugal frugal-online front regulator
-		flags --attack "${brief[@]}"
+		;;
+	all-attacks) # is the default attacker as good as the best?
+		flags --defense random front regulator
+		attacks=(aligned incoming:epochs=24 kfp "$tiktok" "${six[@]}")
 		;;
 	*)
 		echo "unknown experiment $experiment" >&2
 		exit 1
 		;;
 	esac
+	flags --attack "${attacks[@]}"
 	arguments=(evaluate "${traces[@]}" --out "$experiment" --jobs "${JOBS:-0}" "${arguments[@]}")
 	mkdir -p jobs "$experiment"
 	ln -sfn ../jobs "$experiment/jobs"
