@@ -2,12 +2,12 @@ package dataset
 
 import (
 	"context"
-	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/frugal-wf/frugal/internal/filetree"
+	"github.com/frugal-wf/frugal/internal/interrupt"
 )
 
 // traceFile is a text file or a capture, or an attempt to read another file as one.
@@ -48,7 +48,7 @@ func (r *reading) parseFile(ctx context.Context, c *filetree.Content, format For
 		f.err = explainForeign(c.Head)
 	}
 	if f.err == nil {
-		f.parsed, f.err = r.options.parse(format, interruptible{ctx, c})
+		f.parsed, f.err = r.options.parse(format, interrupt.Reader(ctx, c))
 	}
 	if f.err = f.Wrap(f.err); format == FormatCellText {
 		f.guessed = f.err != nil || !f.looksLikeCells()
@@ -67,19 +67,6 @@ func (f *traceFile) looksLikeCells() bool {
 }
 
 func looksLikeTraffic(t Trace) bool { return slices.Contains(t.Directions, Incoming) }
-
-// interruptible lets a context end the reading of a long file.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
-}
 
 // traceNames collects how the files of a set are named, to tell an empty or damaged one of them from a file of another kind.
 type traceNames struct{ sites, suffixes map[string]bool }

@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"github.com/frugal-wf/frugal/internal/atomicfile"
 )
 
 const keySize = 32
@@ -81,19 +83,12 @@ func LoadOrCreateKey(path string) (*Key, error) {
 	return &Key{private}, nil
 }
 
-// createKey has the file appear whole, private from its first byte, and never in place of another.
 func createKey(path string) error {
 	key, err := NewKey()
 	if err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".key-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	if err := errors.Join(json.NewEncoder(temp).Encode(keyFile{keyFormat, key.private.Bytes()}), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Link(temp.Name(), path)
+	return atomicfile.CreatePrivate(path, func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(keyFile{keyFormat, key.private.Bytes()})
+	})
 }

@@ -58,8 +58,8 @@ func (n *node) browser(t testing.TB) *http.Client {
 	n.await(t, "Bootstrapped 100%", bootstrapLimit)
 	socks, err := proxy.SOCKS5("tcp", n.address, nil, proxy.Direct)
 	require.NoError(t, err)
-	// On a network this small and young, tor now and then refuses a stream for reasons of its own. A retry cannot hide
-	// a fault of the transport: that would end the link to the bridge, and [node.links] counts those.
+	// A stream is refused very rarely, for a cause that is not known, so tor's account of it is logged. A retry cannot
+	// hide a lost link to the bridge, since [node.links] counts those.
 	dial := func(ctx context.Context, network, address string) (conn net.Conn, err error) {
 		for range 3 {
 			if conn, err = socks.(proxy.ContextDialer).DialContext(ctx, network, address); err == nil {

@@ -17,9 +17,18 @@ import (
 //
 // Unless replace is set, an existing file is an error that wraps [fs.ErrExist], even if it appears while write runs.
 func Write(path string, replace bool, write func(io.Writer) error) error {
+	return writeWithMode(path, replace, 0o666, write)
+}
+
+// CreatePrivate is [Write] for a new file that only its owner can read, from its first byte on.
+func CreatePrivate(path string, write func(io.Writer) error) error {
+	return writeWithMode(path, false, 0o600, write)
+}
+
+func writeWithMode(path string, replace bool, mode fs.FileMode, write func(io.Writer) error) error {
 	target, err := resolve(path, replace)
 	if err == nil {
-		err = writeAndPublish(target, replace, write)
+		err = writeAndPublish(target, replace, mode, write)
 	}
 	return describe(path, err)
 }
@@ -96,17 +105,17 @@ func CheckNotReadOnly(path string) error {
 	return nil
 }
 
-func createNew(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func createNew(path string, mode fs.FileMode) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }
 
-func writeAndPublish(target string, replace bool, write func(io.Writer) error) error {
+func writeAndPublish(target string, replace bool, mode fs.FileMode, write func(io.Writer) error) error {
 	folder, release, err := stage(target)
 	if err != nil {
 		return err
 	}
 	defer release()
-	temp, err := createNew(uniqueName(folder))
+	temp, err := createNew(uniqueName(folder), mode)
 	if err != nil {
 		return cause(err)
 	}
@@ -143,7 +152,7 @@ func publishNew(temp, target string) error {
 		return err
 	}
 	// FAT and some network file systems have no hard links: claim the name, then move onto it.
-	claim, err := createNew(target)
+	claim, err := createNew(target, 0o600)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/frugal-wf/frugal/internal/interrupt"
 )
 
 func (j *job) zipSource(goarch string) (source, error) {
@@ -61,7 +63,7 @@ func (j *job) checkDigest(ctx context.Context, path string) error {
 	}
 	defer file.Close()
 	hash := sha256.New()
-	if _, err := io.Copy(hash, cancellable{ctx, file}); err != nil {
+	if _, err := io.Copy(hash, interrupt.Reader(ctx, file)); err != nil {
 		return err
 	}
 	digest := hex.EncodeToString(hash.Sum(nil))
@@ -106,19 +108,6 @@ func extract(ctx context.Context, entry *zip.File, path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, cancellable{ctx, content})
+	_, err = io.Copy(file, interrupt.Reader(ctx, content))
 	return errors.Join(err, file.Close())
-}
-
-// cancellable lets a context stop the copying of a file of gigabytes.
-type cancellable struct {
-	ctx    context.Context
-	reader io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.reader.Read(p)
 }
