@@ -2,9 +2,12 @@
 # Measures the attacks on undefended traces, for docs/results.md. All of them take about 100 minutes on one core.
 #
 #   scripts/attacks.sh WANG14_FOLDER WORK_FOLDER [ATTACK...]
+#
+# AGENT, a file from frugal train, also tests each as a fixed attacker against that defence.
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 attacks=("${@:3}")
 ((${#attacks[@]})) || attacks=(aligned incoming kfp awf df tiktok rf tf netclr varcnn)
+agent=${AGENT:+$(realpath "$AGENT")}
 enter attacks
 
 for attack in "${attacks[@]}"; do
@@ -14,5 +17,6 @@ for attack in "${attacks[@]}"; do
 	[[ $attack == netclr ]] && shorter=(--epochs 12 --pretrain-epochs 3)
 	once "$attack-train" attack train --attack "$attack" --data ../train --out "$attack.model" --force "${shorter[@]}"
 	once "$attack-test" attack test --model "$attack.model" --data ../test
+	[[ -z $agent ]] || once "$attack-fixed-test" attack test --model "$attack.model" --data ../test --defense "$agent"
 done
 grep -H '^  "accuracy"' ./*-test.json

@@ -10,7 +10,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 presets=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../online/presets")
 stages=("${@:3}")
-((${#stages[@]})) || stages=(frontier ablation half propagate ${UNMONITORED:+open-world} longer kfp incoming rf awf df tiktok tf netclr varcnn)
+((${#stages[@]})) || stages=(frontier ablation half propagate ${UNMONITORED:+open-world} aligned longer kfp incoming rf awf df tiktok tf netclr varcnn)
 enter duplex
 
 # policy NAME FLAGS... trains NAME.model unless it is there. One thread, since their number changes the rounding.
@@ -58,7 +58,7 @@ for stage in "${stages[@]}"; do
 			--defense={front:n=2000,wtf-pad,tamaraw,cs-buflo,palette:overhead=0.84,surakav}
 		;;
 	longer) attack longer aligned --epochs 72 ;; # every epoch has fresh draws
-	rf | kfp | incoming | awf) attack "$stage" "$stage" ;;
+	aligned | rf | kfp | incoming | awf) attack "$stage" "$stage" ;;
 	df | tiktok) attack "$stage" "$stage" --epochs 15 --input-length 10000 ;; # padding pushes real cells past the usual 5,000
 	tf) attack tf tf --epochs 8 ;;
 	netclr) attack netclr netclr --epochs 8 --pretrain-epochs 2 ;;

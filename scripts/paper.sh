@@ -9,7 +9,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 experiments=("${@:3}")
 ((${#experiments[@]})) ||
-	experiments=(six-attacks overheads baselines sensitivity classifiers one-page ${UNMONITORED:+open-world} all-attacks)
+	experiments=(six-attacks overheads baselines sensitivity classifiers one-page ${UNMONITORED:+open-world} all-attacks default-attack)
 enter "paper${SITES:+-$SITES}"
 
 # flags FLAG VALUE... adds the flag once for each value.
@@ -69,6 +69,10 @@ for experiment in "${experiments[@]}"; do
 	all-attacks) # is the default attacker as good as the best?
 		flags --defense random front regulator
 		attacks=(aligned incoming:epochs=24 kfp "$tiktok" "${six[@]}")
+		;;
+	default-attack) # to set beside independent.sh
+		flags --defense random front:n=2000 regulator
+		attacks=(aligned kfp)
 		;;
 	*)
 		echo "unknown experiment $experiment" >&2
