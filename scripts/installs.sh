@@ -10,7 +10,8 @@ steps=(readme tests setups zip_and_git embed examples cross python)
 repository=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 work=$(realpath -m "${1:?give a work folder}")
 shift
-module=github.com/frugal-wf/frugal version=v0.0.1
+# Go's caches take a version never to change, so each commit gets its own.
+module=github.com/frugal-wf/frugal version=v0.0.1-g$(git -C "$repository" rev-parse --short HEAD)
 
 # Of the environment, only the programs and the way to the network stay.
 if [[ $HOME != "$work/home" ]]; then
