@@ -72,10 +72,14 @@ func (p *Plan) openTrained(s spec) (func(*repeat) (candidate, error), error) {
 
 // resolve fills in a config's defaults and checks it: by its own method, if its settings depend on each other.
 func resolve(config any, recipe string) error {
-	if own, has := config.(interface{ Resolve() error }); has {
-		return own.Resolve()
+	switch config := config.(type) {
+	case *frugal.Config:
+		return config.Resolve()
+	case *duplex.Config:
+		return config.Resolve()
+	default:
+		return settings.ResolveWith(config, recipe)
 	}
-	return settings.ResolveWith(config, recipe)
 }
 
 // saver is a trained defence.
