@@ -18,7 +18,7 @@ flags() {
 }
 
 train=../train test=../test
-default=aligned tiktok=tiktok six=(df varcnn awf tf netclr rf) classifiers=frugal
+default=aligned tiktok=tiktok six=(df varcnn awf tf netclr rf) classifiers=frugal palette=palette:overhead=0.84
 if [[ -n ${SITES:-} ]]; then
 	train=train test=test
 	if flock 9 && [[ ! -e sites.done ]]; then
@@ -30,6 +30,7 @@ if [[ -n ${SITES:-} ]]; then
 		done
 		touch sites.done
 	fi 9>sites.lock
+	palette+=,set-size=5
 	# Small batches give few traces enough steps.
 	default=aligned:epochs=12,batch=32 tiktok=tiktok:epochs=15,batch=32 classifiers=frugal:classifier-epochs=6,classifier-batch=16
 	six=(df:epochs=15,batch=32 varcnn:epochs=6,batch=16 awf:epochs=30,batch=32 tf:epochs=12,batch=32
@@ -47,7 +48,7 @@ for experiment in "${experiments[@]}"; do
 		flags --defense frugal frugal-online random
 		flags --sweep overhead
 		;;
-	baselines) flags --defense wtf-pad front regulator tamaraw palette:overhead=0.84,set-size=5 surakav ;;
+	baselines) flags --defense wtf-pad front regulator tamaraw "$palette" surakav ;;
 	sensitivity)
 		flags --defense frugal random
 		flags --sweep tune-share block-size blocks-per-step goodsample-size
@@ -58,7 +59,7 @@ for experiment in "${experiments[@]}"; do
 		;;
 	one-page)
 		arguments+=(--protocol one-page --pages "${PAGES:-10}")
-		flags --defense frugal:overhead=0.2 palette:overhead=0.84,set-size=5 regulator
+		flags --defense frugal:overhead=0.2 "$palette" regulator
 		attacks=(aligned)
 		;;
 	open-world)
