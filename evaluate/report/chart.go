@@ -57,9 +57,10 @@ func (f *figure) label(text string) string {
 }
 
 func (f *figure) explain(name string, samples ...plot.Thumbnailer) {
+	const widerFont = 1.3 // a viewer that lacks an SVG's font takes another
 	name = f.label(name)
 	f.legend.Add(name, samples...)
-	f.legendWidth = max(f.legendWidth, f.legend.TextStyle.Width(name)+f.legend.ThumbnailWidth+20)
+	f.legendWidth = max(f.legendWidth, widerFont*f.legend.TextStyle.Width(name)+f.legend.ThumbnailWidth+20)
 }
 
 // axes labels both axes. The vertical one runs from 0 to 100 %.

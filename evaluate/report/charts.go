@@ -19,7 +19,7 @@ const (
 	wide, narrow = 24 * vg.Centimeter, 12 * vg.Centimeter
 	tall, short  = 10 * vg.Centimeter, 6 * vg.Centimeter
 
-	accuracyLabel = "Best retrained attack's accuracy (%)"
+	accuracyLabel = "Best retrained accuracy (%)"
 	overheadKey   = "overhead"
 
 	// longDelaySeconds on a linear axis would crowd the usable defences into its first tenth.
