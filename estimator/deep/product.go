@@ -8,10 +8,10 @@ import (
 	"github.com/frugal-wf/frugal/internal/cgo"
 )
 
-// NewProduct returns the fastest product for estimator.Options. That is libtorch's, in bfloat16 on a processor that has
-// it, if compute allows. With AVX2 and no AVX-512 it is nil, for the estimator's own, unless compute asks for CUDA.
+// NewProduct returns the fastest product for estimator.Options. With AVX2 it is nil, for the estimator's own, unless
+// compute asks for CUDA. Otherwise it is libtorch's.
 func NewProduct(compute attacks.Compute) (estimator.Product, error) {
-	if cpu.X86.HasAVX2 && !cpu.X86.HasAVX512F && compute.Device != "cuda" {
+	if cpu.X86.HasAVX2 && compute.Device != "cuda" {
 		return nil, nil
 	}
 	engine, err := cgo.NewEngine(compute)

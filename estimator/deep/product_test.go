@@ -51,10 +51,10 @@ func BenchmarkEstimate20000(b *testing.B) {
 	x, y := noise("a", 20_000, 512, 100), noise("b", 20_000, 512, 100)
 	for _, precision := range []string{"float32", "auto"} {
 		b.Run(precision, func(b *testing.B) {
-			product, err := NewProduct(attacks.Compute{Precision: precision})
+			engine, err := cgo.NewEngine(attacks.Compute{Precision: precision})
 			require.NoError(b, err)
 			for b.Loop() {
-				_, err := estimator.Estimate(b.Context(), x, y, estimator.Options{Product: product})
+				_, err := estimator.Estimate(b.Context(), x, y, estimator.Options{Product: product{engine.WithThreads(1)}})
 				require.NoError(b, err)
 			}
 		})
