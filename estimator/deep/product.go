@@ -30,6 +30,6 @@ func (p product) Multiply(out, a, b []float32, width int) error {
 		matrix := func(values []float32) cgo.Tensor {
 			return s.Cast(cgo.From(s, values, len(values)/width, width), s.ProductType())
 		}
-		cgo.ReadInto(out, s.RowProducts(matrix(a), matrix(b)))
+		cgo.ReadInto(out, s.Linear(matrix(a), matrix(b), cgo.Tensor{}))
 	})
 }
