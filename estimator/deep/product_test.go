@@ -32,7 +32,6 @@ func noise(name string, rows, width, sites int) (f estimator.Features) {
 func TestEveryProductGivesTheSameEstimate(t *testing.T) {
 	engine, err := cgo.NewEngine(cgo.Options{Device: "cpu", Threads: 1})
 	require.NoError(t, err)
-	// The first size reaches oneDNN.
 	for _, size := range [][2]int{{1100, 64}, {200, 512}, {300, 3}} {
 		a, b := noise("a", size[0], size[1], 10), noise("b", size[0], size[1], 10)
 		for _, distance := range []estimator.Distance{estimator.SquaredL2, estimator.Cosine} {
