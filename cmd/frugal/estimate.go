@@ -106,7 +106,7 @@ func (f estimateFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// estimatorOptions uses libtorch's product if libtorch is set up. The estimate is the same without it.
+// estimatorOptions uses the fastest product that is set up. The estimate is the same with any.
 func (a *app) estimatorOptions(flags estimateFlags) (estimator.Options, error) {
 	product, err := deep.NewProduct(flags.compute)
 	if errors.Is(err, libtorch.ErrNotSetUp) && flags.compute.Device != "cuda" {
